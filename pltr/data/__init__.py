@@ -1,0 +1,1 @@
+"""Typed relations, their readers and their cards."""

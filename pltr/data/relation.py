@@ -1,0 +1,77 @@
+"""Typed relations (PLTR, Definition 5), held by column. A row's position is its identity."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pltr.data import cards
+from pltr.data.cards import Card, CardCache
+from pltr.data.domains import Category, Domain, Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """The values of one attribute.
+
+    | Kind | `values` | Where missing |
+    |---|---|---|
+    | Boolean, category, ordinal | positions in `domain.categories`, as the narrowest signed integers | -1 |
+    | integer | int64 | 0 |
+    | real | float64, each standing for its shortest decimal | NaN |
+    | date | float64 days since 1970-01-01, with the time of day as a fraction | NaN |
+
+    `known` is False where the value is missing, or is None when none is.
+    """
+
+    domain: Domain
+    values: NDArray[Any]
+    known: NDArray[np.bool_] | None = None
+
+    def among(self, categories: Collection[Category]) -> NDArray[np.bool_]:
+        """The rows whose value is known to be one of these categories."""
+        codes = [self.domain.codes[category] for category in categories if category in self.domain.codes]
+        if len(codes) > 8:
+            wanted = np.zeros(len(self.domain.categories) + 1, np.bool_)
+            wanted[codes] = True
+            return wanted[self.values]
+        mask = self.values == codes[0] if codes else np.zeros(len(self.values), np.bool_)
+        for code in codes[1:]:
+            mask |= self.values == code
+        return mask
+
+
+class Relation:
+    """A table with a type. It never changes, so the cards of its atoms can be cached."""
+
+    def __init__(self, columns: Mapping[str, Column], size: int) -> None:
+        self.columns = columns
+        self.size = size
+        self.cache = CardCache()
+
+    @cached_property
+    def schema(self) -> Schema:
+        return {name: column.domain for name, column in self.columns.items()}
+
+    @cached_property
+    def everything(self) -> Card:
+        return cards.full(self.size)
+
+    def with_column(self, name: str, column: Column) -> Relation:
+        """The same objects, with an attribute added or replaced."""
+        return Relation({**self.columns, name: column}, self.size)
+
+    def card(self, attribute: str, categories: frozenset[Category]) -> Card:
+        """The rows whose value of a discrete attribute is known to be one of these categories."""
+        return self.cache.get((attribute, categories), lambda: cards.pack(self.columns[attribute].among(categories)))
+
+    def x_card(self, attribute: str) -> Card | None:
+        """The rows whose value is missing, or None if there is none."""
+        if not self.schema[attribute].optional or (known := self.columns[attribute].known) is None:
+            return None
+        return self.cache.get(attribute, lambda: cards.pack(~known))

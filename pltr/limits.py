@@ -1,0 +1,10 @@
+"""Every limit of the product. `docs/limits.md` gives the reasons."""
+
+SCRIPT_CHARACTERS = 5_000_000
+NESTING = 100
+EXPANDED_NODES = 1_000_000
+NUMBER_DIGITS = 300
+CATEGORIES = 1_000_000
+CARD_CACHE_BYTES = 256 * 2**20
+RESULTS = 10_000_000
+CHECK_SECONDS = 10.0

@@ -1,0 +1,1 @@
+"""From syntax to truth values: names, types and evaluation."""

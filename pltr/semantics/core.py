@@ -1,0 +1,210 @@
+"""Resolved conditions, terms and formulas (PLTR, Definition 18): what the three engines read.
+
+Every name is expanded and every type is checked, and nodes are equal when they mean the same by construction. A
+condition is a `Proposition` over the atoms here. Relations are held by name, so one formula can meet many models.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from pltr.data.domains import Category, Domain, Schema
+from pltr.symbols.expressions import Comparison, Expression, Proposition, Quantifier, Variable
+from pltr.symbols.statistics.predicates import Hypothesis, Predicate
+from pltr.syntax.nodes import Node
+
+# Conditions
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute(Variable):
+    """In a `Comparison` it is an integer, a real, or a date as its number of days since 1970."""
+
+    name: str
+    domain: Domain = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Member(Proposition):
+    """GUHA's basic Boolean attribute: the value is one of these categories.
+
+    Any atom on one Boolean, category or ordinal attribute takes this form; `x != "a"` lists the other categories.
+    """
+
+    attribute: Attribute
+    categories: frozenset[Category]
+
+
+@dataclass(frozen=True, slots=True)
+class Match(Proposition):
+    """A comparison of two discrete attributes: by name for `=` and `!=`, else by their common order."""
+
+    operator: str
+    left: Attribute
+    right: Attribute
+
+
+@dataclass(frozen=True, slots=True)
+class Missing(Proposition):
+    """`missing(x)`, which is never unknown."""
+
+    attribute: Attribute
+
+
+@dataclass(frozen=True, slots=True)
+class Hole(Proposition):
+    """`?name` in the place of a condition."""
+
+    name: str
+
+
+# Terms
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    schema: Schema = field(compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Base(Term):
+    """A relation's symbol. Different relations share no objects."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Selection(Term):
+    term: Term
+    condition: Proposition
+
+
+@dataclass(frozen=True, slots=True)
+class Projection(Term):
+    term: Term
+    attributes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Union(Term):
+    operands: tuple[Term, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Intersection(Term):
+    operands: tuple[Term, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Difference(Term):
+    left: Term
+    right: Term
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """The four-fold table of two conditions on the rows of a term."""
+
+    term: Term
+    antecedent: Proposition
+    succedent: Proposition
+
+
+# The variables of plain comparisons
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity(Variable):
+    written: Node | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Count(Quantity):
+    term: Term
+
+
+AGGREGATES = "sum", "mean", "median", "variance", "min", "max"
+
+
+@dataclass(frozen=True, slots=True)
+class Aggregate(Quantity):
+    """One of `AGGREGATES`, of a term with one numeric or date attribute. The variance is a sample's."""
+
+    function: str
+    term: Term
+
+
+@dataclass(frozen=True, slots=True)
+class Measured(Quantity):
+    """A measure of a table, as an expression over its cells."""
+
+    measure: Expression
+    table: Table
+
+
+# Formulas
+
+
+@dataclass(frozen=True, slots=True)
+class Formula:
+    """`written` is the syntax that it was resolved from."""
+
+    written: Node | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Certain(Formula):
+    """`true` or `false`."""
+
+    value: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Negation(Formula):
+    operand: Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Conjunction(Formula):
+    operands: tuple[Formula, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Disjunction(Formula):
+    operands: tuple[Formula, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Atom(Formula):
+    """An atomic formula."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rule(Atom):
+    table: Table
+    quantifier: Quantifier
+
+
+@dataclass(frozen=True, slots=True)
+class Test(Atom):
+    """A statistical predicate of terms. `labels` are the terms as they were written."""
+
+    predicate: Predicate
+    samples: tuple[Term, ...]
+    hypothesis: Hypothesis
+    labels: tuple[Node, ...] = field(default=(), compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Plain(Atom):
+    """A comparison whose variables are `Quantity`s."""
+
+    comparison: Comparison
+
+
+@dataclass(frozen=True, slots=True)
+class Uninterpreted(Atom):
+    """A declared `predicate` of terms or, with no terms, a `formula` variable."""
+
+    name: str
+    terms: tuple[Term, ...] = ()

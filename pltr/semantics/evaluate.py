@@ -1,0 +1,62 @@
+"""The evaluating function Val (PLTR, Definition 20, step 2)."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import reduce
+
+from pltr.errors import MeaningError, located
+from pltr.semantics import core
+from pltr.semantics.comparisons import judge_plain
+from pltr.semantics.rows import Database
+from pltr.semantics.samples import judge_test
+from pltr.semantics.tables import judge_rule
+from pltr.semantics.truth import Interval
+from pltr.semantics.values import Evidence, Value
+
+Interpretation = Callable[[core.Uninterpreted], Interval]
+"""The values of declared predicates and formula variables, which only a counter-model has."""
+
+
+def evaluate(formula: core.Formula, database: Database, interpretation: Interpretation | None = None) -> Value:
+    evidence: dict[core.Atom, Evidence] = {}
+
+    def interval_of(atom: core.Atom) -> Interval:
+        if (found := evidence.get(atom)) is None:
+            with located(atom.written and atom.written.span):
+                found = evidence[atom] = _judge(atom, database, interpretation)
+        return found.interval
+
+    return Value(formula, combine(formula, interval_of), list(evidence.values()))
+
+
+def combine(formula: core.Formula, interval_of: Callable[[core.Atom], Interval]) -> Interval:
+    """A formula's value, from those of its atomic formulas."""
+    match formula:
+        case core.Atom():
+            return interval_of(formula)
+        case core.Certain(value):
+            return Interval.of(value)
+        case core.Negation(operand):
+            return ~combine(operand, interval_of)
+        case core.Conjunction(operands):
+            return reduce(operator.and_, (combine(operand, interval_of) for operand in operands))
+        case core.Disjunction(operands):
+            return reduce(operator.or_, (combine(operand, interval_of) for operand in operands))
+    raise TypeError(formula)
+
+
+def _judge(atom: core.Atom, database: Database, interpretation: Interpretation | None) -> Evidence:
+    match atom:
+        case core.Rule():
+            return judge_rule(atom, database)
+        case core.Test():
+            return judge_test(atom, database)
+        case core.Plain():
+            return judge_plain(atom, database)
+        case core.Uninterpreted(name):
+            if interpretation is None:
+                raise MeaningError(f"`{name}` is uninterpreted, so it has no value", hint="use it in a `check`")
+            return Evidence(atom, interpretation(atom))
+    raise TypeError(atom)

@@ -1,0 +1,104 @@
+"""Terms and conditions to cards (PLTR, Definition 20, step 1). No selection copies a table."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping
+from functools import reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pltr.data import cards
+from pltr.data.cards import Card, Cards
+from pltr.data.relation import Relation
+from pltr.errors import MeaningError
+from pltr.semantics import core
+from pltr.semantics.settings import Settings
+from pltr.symbols import arithmetic
+from pltr.symbols.expressions import And, Comparison, Iff, Not, Or, Proposition, Truth
+from pltr.trees import find
+
+Rows = dict[str, Cards]
+"""The value of a term: its rows in each relation that it draws on."""
+
+
+class Database:
+    """A model (PLTR, Definition 19): a relation for each symbol, read under some settings."""
+
+    def __init__(self, relations: Mapping[str, Relation], settings: Settings) -> None:
+        self.relations = relations
+        self.settings = settings
+
+    def rows(self, term: core.Term) -> Rows:
+        match term:
+            case core.Base(name):
+                if name not in self.relations:
+                    raise MeaningError(f"`{name}` has a type but no data", hint=f'load {name} from "a file" first')
+                return {name: Cards.exactly(self.relations[name].everything)}
+            case core.Selection(inner, condition):
+                return {name: rows & self.cards(condition, name) for name, rows in self.rows(inner).items()}
+            case core.Projection(inner, _):
+                return self.rows(inner)
+            case core.Union(operands):
+                return self._combine(operator.or_, operands)
+            case core.Intersection(operands):
+                return self._combine(operator.and_, operands)
+            case core.Difference(left, right):
+                return self._combine(operator.sub, (left, right))
+        raise TypeError(term)
+
+    def _combine(self, operation: Callable[[Cards, Cards], Cards], terms: tuple[core.Term, ...]) -> Rows:
+        def nothing(name: str) -> Cards:
+            return Cards.exactly(cards.empty(self.relations[name].size))
+
+        def step(left: Rows, right: Rows) -> Rows:
+            names = left | right
+            return {name: operation(left.get(name) or nothing(name), right.get(name) or nothing(name)) for name in names}
+
+        return reduce(step, map(self.rows, terms))
+
+    def cards(self, condition: Proposition, name: str) -> Cards:
+        """The rows of one relation that meet a condition, in Kleene's logic."""
+        relation = self.relations[name]
+        match condition:
+            case core.Member(attribute, categories):
+                return self._atom(relation, relation.card(attribute.name, categories), [attribute])
+            case And(operands):
+                return reduce(operator.and_, (self.cards(operand, name) for operand in operands))
+            case Or(operands):
+                return reduce(operator.or_, (self.cards(operand, name) for operand in operands))
+            case Not(operand):
+                return Cards.exactly(relation.everything) - self.cards(operand, name)
+            case Iff(left, right):
+                one, other = self.cards(left, name), self.cards(right, name)
+                return (one & other) | (Cards.exactly(relation.everything) - (one | other))
+            case Truth(value):
+                return Cards.exactly(relation.everything if value else cards.empty(relation.size))
+            case core.Missing(attribute):
+                unknown = relation.x_card(attribute.name)
+                return Cards.exactly(cards.empty(relation.size) if unknown is None else unknown)
+            case Comparison() | core.Match():
+                card = relation.cache.get(condition, lambda: cards.pack(_compare(condition, relation)))
+                return self._atom(relation, card, find(condition, core.Attribute))
+        raise TypeError(condition)
+
+    def _atom(self, relation: Relation, sure: Card, attributes: list[core.Attribute]) -> Cards:
+        """An atom is unknown where one of its attributes is missing; under `ignore` it is false there."""
+        if self.settings.missing == "ignore":
+            return Cards.exactly(sure)
+        x_cards = (card for attribute in attributes if (card := relation.x_card(attribute.name)) is not None)
+        return Cards(sure, reduce(operator.or_, x_cards, sure))
+
+
+def _compare(atom: Comparison | core.Match, relation: Relation) -> NDArray[np.bool_]:
+    """The rows where every attribute of the atom is known and the atom is true."""
+    columns = {attribute: relation.columns[attribute.name] for attribute in find(atom, core.Attribute)}
+    if isinstance(atom, core.Match):
+        left, right = columns[atom.left], columns[atom.right]
+        as_left = np.array([left.domain.codes.get(category, -1) for category in right.domain.categories] + [-1])
+        mask = arithmetic.OPERATORS[atom.operator](left.values, as_left[right.values])
+    else:
+        mask = arithmetic.holds(atom, {attribute: column.values for attribute, column in columns.items()})
+    known = (column.known for column in columns.values() if column.known is not None)
+    return reduce(operator.and_, known, np.broadcast_to(mask, relation.size))

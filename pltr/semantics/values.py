@@ -1,0 +1,75 @@
+"""What evaluation returns: a truth value with its evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from pltr.result import Result
+from pltr.semantics.core import Atom, Formula
+from pltr.semantics.truth import Interval
+
+
+class Evidence(Mapping[str, Any]):
+    """Why one atomic formula has its value. Each of `FACTS` is an attribute, a key, and a key of the JSON.
+
+    Costly facts are cached properties, so a caller that needs only the interval does not pay for them.
+    """
+
+    FACTS: ClassVar[tuple[str, ...]] = ("formula", "lower", "upper")
+
+    def __init__(self, atom: Atom, interval: Interval) -> None:
+        self.atom = atom
+        self.interval = interval
+
+    @property
+    def formula(self) -> str:
+        return str(self.atom.written)
+
+    @property
+    def lower(self) -> float:
+        return float(self.interval.lower)
+
+    @property
+    def upper(self) -> float:
+        return float(self.interval.upper)
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self.FACTS:
+            raise KeyError(key)
+        return getattr(self, key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.FACTS)
+
+    def __len__(self) -> int:
+        return len(self.FACTS)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Value(Result):
+    """A formula's truth value on one model, with the evidence of each atomic formula."""
+
+    resolved: Formula
+    interval: Interval
+    evidence: list[Evidence]
+
+    @property
+    def formula(self) -> str:
+        return str(self.resolved.written)
+
+    @property
+    def lower(self) -> float:
+        return float(self.interval.lower)
+
+    @property
+    def upper(self) -> float:
+        return float(self.interval.upper)
+
+    def to_json(self) -> dict[str, Any]:
+        evidence = [dict(facts) for facts in self.evidence]
+        return {"kind": "value", "formula": self.formula, "lower": self.lower, "upper": self.upper, "evidence": evidence}

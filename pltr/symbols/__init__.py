@@ -1,0 +1,1 @@
+"""What the symbols mean: arithmetic, quantifiers, completions and statistical tests."""

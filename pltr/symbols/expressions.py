@@ -1,0 +1,99 @@
+"""Numbers and propositions about them: the one form of conditions, quantifiers and plain comparisons.
+
+They differ only in their variables: attributes of a row, cells of a four-fold table, or aggregates of terms. An
+expression is undefined where it divides by zero or leaves a function's domain, and a comparison with it is false.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+
+@dataclass(frozen=True, slots=True)
+class Expression:
+    """Something whose value is a number."""
+
+
+@dataclass(frozen=True, slots=True)
+class Variable(Expression):
+    """An expression whose value comes from the data."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cell(Variable):
+    """`a`, `b`, `c` or `d` of a four-fold table."""
+
+    name: str
+
+
+CELLS = Cell("a"), Cell("b"), Cell("c"), Cell("d")
+
+
+@dataclass(frozen=True, slots=True)
+class Constant(Expression):
+    value: Fraction
+
+
+@dataclass(frozen=True, slots=True)
+class Apply(Expression):
+    """One of `pltr.symbols.functions.FUNCTIONS`. `+` and `*` take two or more arguments; `x - y` is `x + neg(y)`."""
+
+    function: str
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Proposition:
+    """Something that is true or false."""
+
+
+@dataclass(frozen=True, slots=True)
+class Truth(Proposition):
+    value: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison(Proposition):
+    """`=`, `!=`, `<`, `<=`, `>` or `>=`."""
+
+    operator: str
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Not(Proposition):
+    operand: Proposition
+
+
+@dataclass(frozen=True, slots=True)
+class And(Proposition):
+    operands: tuple[Proposition, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Or(Proposition):
+    operands: tuple[Proposition, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Iff(Proposition):
+    left: Proposition
+    right: Proposition
+
+
+@dataclass(frozen=True, slots=True)
+class Quantifier:
+    """A 4ft-quantifier: its associated function, over `CELLS`, with every definition expanded.
+
+    `measures` holds the named measures that it compares, for evidence. `text` is how the user wrote it.
+    """
+
+    proposition: Proposition
+    measures: dict[str, Expression] = field(default_factory=dict, compare=False)
+    text: str = field(default="", compare=False)
+
+
+MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+"""The operator that compares the same way once the two sides are swapped."""

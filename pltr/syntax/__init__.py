@@ -1,0 +1,1 @@
+"""The written language: nodes, parser and printer."""

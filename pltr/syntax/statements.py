@@ -1,0 +1,106 @@
+"""The syntax tree of statements. A bare formula is a statement too."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from pltr.syntax.nodes import Hole, Name, Node, Text
+
+
+@dataclass(frozen=True, slots=True)
+class Option(Node):
+    """`name = value`, after `with`."""
+
+    name: Name
+    value: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Load(Node):
+    name: Name
+    path: Text
+    options: tuple[Option, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Field(Node):
+    """`name: domain`, where the domain is a kind's name, a set of categories or a list of ordered ones."""
+
+    name: Name
+    domain: Node
+    optional: bool
+
+
+@dataclass(frozen=True, slots=True)
+class DeclareRelation(Node):
+    name: Name
+    fields: tuple[Field, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Assign(Node):
+    """`order R.x = value` or `derive R.x = value`, according to the keyword."""
+
+    keyword: str
+    relation: Name
+    attribute: Name
+    value: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Define(Node):
+    """`let`, `measure` or `quantifier`, according to the keyword."""
+
+    keyword: str
+    name: Name
+    parameters: tuple[Name, ...]
+    body: Node
+
+
+@dataclass(frozen=True, slots=True)
+class DeclarePredicate(Node):
+    name: Name
+    arity: Node
+
+
+@dataclass(frozen=True, slots=True)
+class DeclareFormulas(Node):
+    names: tuple[Name, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Set(Node):
+    option: Option
+
+
+@dataclass(frozen=True, slots=True)
+class Check(Node):
+    """`premises |= conclusion`, or `premise === conclusion`; then `at level` or `strictly`, then options."""
+
+    premises: tuple[Node, ...]
+    operator: str
+    conclusion: Node
+    level: Node | None = None
+    strictly: bool = False
+    options: tuple[Option, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Binding(Node):
+    """`?x = space`, `?u, ?v = pairs(...)` or `?y in [attributes]`; the operator is `=` or `in`."""
+
+    holes: tuple[Hole, ...]
+    operator: str
+    space: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Mine(Node):
+    formula: Node
+    bindings: tuple[Binding, ...]
+    options: tuple[Option, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Script(Node):
+    statements: tuple[Node, ...]

@@ -1,0 +1,51 @@
+"""What the benchmarks share. Each `bench_*.py` has a `measure()` that yields `Timing`s."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+WAGES = ROOT / "examples" / "data" / "wages.csv"
+PLTR = str(Path(sys.executable).with_name("pltr"))
+
+
+@dataclass
+class Timing:
+    """Seconds for one task, beside a peer's in the same run. `goal` is the ratio aimed at; `note` is free text."""
+
+    task: str
+    ours: float
+    peer: str = ""
+    theirs: float | None = None
+    goal: float | None = None
+    note: str = ""
+
+    @property
+    def ratio(self):
+        return None if self.theirs is None else self.theirs / self.ours
+
+
+def data(name):
+    """A file in the folder of public data sets."""
+    if "PLTR_DATA" not in os.environ:
+        raise FileNotFoundError("PLTR_DATA does not name the folder of the public data sets")
+    return Path(os.environ["PLTR_DATA"]).resolve() / name
+
+
+def best(call, repeats=5):
+    """The least wall time of a call, in seconds."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def command(*arguments):
+    """A call that runs a whole process, with bytecode cached as it is for users."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return lambda: subprocess.run([*map(str, arguments)], check=True, capture_output=True, text=True, env=environment)
