@@ -1,0 +1,99 @@
+"""Market baskets: a relation whose attributes are all Boolean, and mostly false."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pltr.data import cards, columns
+from pltr.data.cards import Card
+from pltr.data.domains import Category, Domain, Schema
+from pltr.data.relation import Column, Relation
+
+
+class Baskets(Relation):
+    """Rows that list their items. Each item is a Boolean attribute that is never missing.
+
+    Basket i holds the items at the positions `members[offsets[i] : offsets[i + 1]]` of `items`, in ascending order and
+    without repeats; `offsets` is int64 and `members` is int32. `derived` has the attributes that were added later, and
+    hides an item of the same name.
+    """
+
+    def __init__(
+        self,
+        items: Sequence[str],
+        offsets: NDArray[np.int64],
+        members: NDArray[np.int32],
+        derived: Mapping[str, Column] | None = None,
+    ) -> None:
+        self.items = tuple(items)
+        self.offsets = offsets
+        self.members = members
+        self.derived = dict(derived or {})
+        self._index = _InvertedIndex(self.items, offsets, members)
+        super().__init__(ChainMap(self.derived, self._index), len(offsets) - 1)  # type: ignore[arg-type]
+
+    @staticmethod
+    def from_pairs(items: Sequence[str], size: int, rows: NDArray[Any], members: NDArray[Any]) -> Baskets:
+        """`size` baskets, of which `rows[k]` holds the item `members[k]`. A repeated pair counts once."""
+        pairs = rows.astype(np.int64)
+        pairs <<= 32
+        pairs |= members
+        pairs.sort()
+        pairs = np.delete(pairs, np.flatnonzero(pairs[1:] == pairs[:-1]))
+        offsets = np.searchsorted(pairs, np.arange(size + 1, dtype=np.int64) << 32)
+        return Baskets(items, offsets, pairs.astype(np.int32))
+
+    @cached_property
+    def schema(self) -> Schema:
+        derived = {name: column.domain for name, column in self.derived.items()}
+        return dict.fromkeys(self.items, Domain.boolean()) | derived
+
+    def with_column(self, name: str, column: Column) -> Baskets:
+        return Baskets(self.items, self.offsets, self.members, {**self.derived, name: column})
+
+    def card(self, attribute: str, categories: frozenset[Category]) -> Card:
+        if attribute in self.derived or categories != {True}:
+            return super().card(attribute, categories)
+        return self.cache.get((attribute, categories), lambda: cards.pack(self._index.mask(attribute)))
+
+
+class _InvertedIndex(Mapping[str, Column]):
+    """The baskets of each item. An item's dense column is made when it is asked for, and not kept."""
+
+    def __init__(self, items: Sequence[str], offsets: NDArray[np.int64], members: NDArray[np.int32]) -> None:
+        self._positions = {item: position for position, item in enumerate(items)}
+        self._offsets = offsets
+        self._members = members
+
+    @cached_property
+    def _pairs(self) -> NDArray[np.int64]:
+        """Each item's position above each of its rows, as one sorted array."""
+        pairs = self._members.astype(np.int64) << 32
+        pairs |= np.repeat(np.arange(len(self._offsets) - 1, dtype=np.int32), np.diff(self._offsets))
+        pairs.sort()
+        return pairs
+
+    def mask(self, item: str) -> columns.Mask:
+        position = self._positions[item]
+        start, end = np.searchsorted(self._pairs, [position << 32, position + 1 << 32])
+        mask = np.zeros(len(self._offsets) - 1, np.bool_)
+        mask[self._pairs[start:end] & 0xFFFFFFFF] = True
+        return mask
+
+    def __getitem__(self, item: str) -> Column:
+        return columns.boolean(self.mask(item))
+
+    def __contains__(self, item: object) -> bool:
+        return item in self._positions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._positions)
+
+    def __len__(self) -> int:
+        return len(self._positions)

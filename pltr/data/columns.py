@@ -1,0 +1,56 @@
+"""The ways to make a column, which keep the promises of `Column`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pltr import limits
+from pltr.data.domains import Category, Domain, Kind
+from pltr.data.relation import Column
+from pltr.errors import LimitError
+
+Mask = NDArray[np.bool_]
+
+
+def numeric(values: ArrayLike, known: Mask | None, kind: Kind) -> Column:
+    """An integer, real or date column, which may keep `values` as its own. A NaN is missing, whatever `known` says."""
+    array = np.asarray(values)
+    if array.dtype.kind == "f" and (undefined := np.isnan(array)).any():
+        known = ~undefined if known is None else known & ~undefined
+    if known is None or known.all():
+        known = None
+    else:
+        array = np.where(known, array, 0 if kind is Kind.INTEGER else np.nan)
+    array = np.ascontiguousarray(array, np.int64 if kind is Kind.INTEGER else np.float64)
+    return Column(Domain(kind, optional=known is not None), array, known)
+
+
+def discrete(codes: NDArray[Any], categories: Sequence[Category], kind: Kind = Kind.CATEGORY) -> Column:
+    """A column of positions in `categories`, with -1 for a missing value."""
+    check_categories(len(categories))
+    codes = np.ascontiguousarray(codes, code_type(len(categories)))
+    known = codes >= 0 if codes.min(initial=0) < 0 else None
+    return Column(Domain(kind, tuple(categories), known is not None), codes, known)
+
+
+def boolean(values: Mask, known: Mask | None = None) -> Column:
+    codes = values.astype(np.int8)
+    return discrete(codes if known is None else np.where(known, codes, -1), (False, True), Kind.BOOLEAN)
+
+
+def recode(codes: NDArray[Any], positions: ArrayLike, categories: Sequence[Category], kind: Kind) -> Column:
+    """A discrete column in which the old code i becomes `positions[i]`."""
+    return discrete(np.append(positions, -1).astype(code_type(len(categories)))[codes], categories, kind)
+
+
+def code_type(categories: int) -> np.dtype[Any]:
+    return np.min_scalar_type(-categories - 1)
+
+
+def check_categories(count: int) -> None:
+    if count > limits.CATEGORIES:
+        raise LimitError(f"{count:,} categories are more than the limit of {limits.CATEGORIES:,}")
