@@ -1,0 +1,1 @@
+"""Mining: search spaces, the planner, its paths and their results."""
