@@ -6,7 +6,10 @@ parts are runs of positions. A cedent is a set of positions with at most one in 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +17,13 @@ from numpy.typing import NDArray
 from pltr.search.literals import Ids
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Part:
     """One `conj` or `disj`: the positions `start:stop`, joined by `and` or `or`.
 
     A cedent has from `shortest` to `longest` literals here, those of inner parts included. If it has any, and some of
     the part's own literals are basic, it has a basic one. If there are `containing` itemsets (of literal ids), it
-    has all the literals of one of them.
+    has all the literals of one of them, or else the part is an inner one and is absent.
     """
 
     operator: str
@@ -30,6 +33,11 @@ class Part:
     longest: int
     parts: tuple[Part, ...] = ()
     containing: tuple[frozenset[int], ...] = ()
+
+    def walk(self) -> Iterator[Part]:
+        yield self
+        for inner in self.parts:
+            yield from inner.walk()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +57,35 @@ class Space:
     def flat(self) -> bool:
         """Whether slots, and the `length` and `containing` of the whole, are all that a cedent must obey."""
         return not self.whole.parts and not self.basic.any()
+
+    @cached_property
+    def position(self) -> dict[int, int]:
+        """The position of each literal id."""
+        return {id: position for position, id in enumerate(self.literals.tolist())}
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """The whole and all the parts inside it, each before its own parts."""
+        return list(self.whole.walk())
+
+    @cached_property
+    def owner(self) -> Ids:
+        """For each position, the innermost part that holds it, as an index into `parts`."""
+        owner = np.zeros(len(self.literals), np.int32)
+        for k, part in enumerate(self.parts):
+            owner[part.start : part.stop] = k
+        return owner
+
+    def positions(self, cedents: NDArray[Any]) -> Ids:
+        """Rows of literal ids as ascending rows of positions, padded with the position past the last."""
+        end = len(self.literals)
+        lookup = np.full(self.literals.max(initial=0) + 2, end, np.int32)
+        lookup[self.literals] = np.arange(end)
+        return np.sort(lookup[cedents], axis=1) if cedents.shape[1] else np.full((len(cedents), 1), end, np.int32)
+
+    def basics(self, part: Part) -> list[int]:
+        """The positions of a part's own basic literals."""
+        return np.flatnonzero(self.basic & (self.owner == self.parts.index(part))).tolist()
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,6 +39,7 @@ class Options:
     improved: bool = True
     threads: int | None = None
     limit: int = limits.RESULTS
+    budget: int = limits.CANDIDATES
 
 
 class Variant(NamedTuple):
@@ -46,6 +47,7 @@ class Variant(NamedTuple):
 
     attributes: dict[str, str]
     formula: core.Formula
+    written: Node
 
 
 class Ranking(NamedTuple):

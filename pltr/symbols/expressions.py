@@ -97,3 +97,15 @@ class Quantifier:
 
 MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """The operator that compares the same way once the two sides are swapped."""
+
+NEGATED = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+"""The operator that gives the other answer wherever both sides are defined."""
+
+ZERO, ONE = Constant(Fraction(0)), Constant(Fraction(1))
+
+
+def minus(left: Expression, right: Expression) -> Expression:
+    if right == ZERO:
+        return left
+    negative = Apply("neg", (right,))
+    return negative if left == ZERO else Apply("+", (left, negative))

@@ -1,0 +1,176 @@
+"""The one adapter for z3. Terms are SMT-LIB text, which is many times quicker to build than z3's Python objects.
+
+No text of the user's reaches the solver: every name is made here.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from fractions import Fraction
+from typing import Any
+
+import z3
+
+from pltr.proof.budget import Budget
+
+TRUE, FALSE = "true", "false"
+EFFORT = 2_000_000
+"""A limit for one question, in z3's own steps, which unlike seconds are the same on every run."""
+
+
+def app(operator: str, *operands: str) -> str:
+    return f"({operator} {' '.join(operands)})"
+
+
+def _join(operator: str, operands: Iterable[str], unit: str, zero: str | None = None) -> str:
+    kept = [operand for operand in operands if operand != unit]
+    if zero in kept:
+        return zero
+    return app(operator, *kept) if len(kept) > 1 else kept[0] if kept else unit
+
+
+def both(*operands: str) -> str:
+    return _join("and", dict.fromkeys(operands), TRUE, FALSE)
+
+
+def either(*operands: str) -> str:
+    return _join("or", dict.fromkeys(operands), FALSE, TRUE)
+
+
+def total(operands: Iterable[str]) -> str:
+    return _join("+", operands, "0")
+
+
+def negated(operand: str) -> str:
+    return {TRUE: FALSE, FALSE: TRUE}.get(operand) or app("not", operand)
+
+
+def implies(premise: str, conclusion: str) -> str:
+    return either(negated(premise), conclusion)
+
+
+def numeral(value: Fraction | int) -> str:
+    top, bottom = abs(value).as_integer_ratio()
+    text = str(top) if bottom == 1 else f"(/ {top}.0 {bottom}.0)"
+    return app("-", text) if value < 0 else text
+
+
+class Theory(Enum):
+    """How a solver reads a script. The first two admit more than the script does, so only their "no" is final."""
+
+    LINEAR = "linear arithmetic"
+    REAL = "polynomial arithmetic over the reals"
+    EXACT = "polynomial arithmetic over the integers"
+
+
+class Script:
+    """Declarations and assertions, which only grow."""
+
+    def __init__(self) -> None:
+        self.lines: list[tuple[str, Sequence[Theory]]] = []
+        self.sorts: dict[str, str] = {}
+        self._names: dict[str, str] = {}
+
+    def write(self, line: str, theories: Sequence[Theory] = tuple(Theory)) -> None:
+        self.lines.append((line, theories))
+
+    def name(self, sort: str) -> str:
+        self.sorts[name := f"x{len(self.sorts)}"] = sort
+        return name
+
+    def declare(self, sort: str) -> str:
+        self.write(f"(declare-const {(name := self.name(sort))} {sort})")
+        return name
+
+    def define(self, term: str, sort: str = "Bool") -> str:
+        """A short name for a term, so that using it twice does not double the text."""
+        if "(" in term and term not in self._names:
+            self._names[term] = self.name(sort)
+            self.write(f"(define-fun {self._names[term]} () {sort} {term})")
+        return self._names.get(term, term)
+
+    def require(self, term: str, theories: Sequence[Theory] = tuple(Theory)) -> None:
+        if term != TRUE:
+            self.write(app("assert", term), theories)
+
+    def switch(self, term: str) -> str:
+        """A name that asserts the term in the questions that assume it."""
+        self.require(implies(name := self.declare("Bool"), term))
+        return name
+
+
+class Solver:
+    """Follows a script as it grows, in a context of its own, so that no earlier question can change an answer."""
+
+    def __init__(self, script: Script, budget: Budget, theory: Theory) -> None:
+        self.script = script
+        self.budget = budget
+        self.theory = theory
+        self._read = 0
+        self._context = z3.Context()
+        budget.watch(self._context)
+        self._send("(set-option :produce-unsat-cores true)" if theory is Theory.LINEAR else "")
+
+    def _send(self, commands: str) -> str:
+        lines, self._read = self.script.lines[self._read :], len(self.script.lines)
+        news = "".join(line for line, theories in lines if self.theory in theories)
+        if self.theory is Theory.REAL:
+            news = news.replace(" Int", " Real")
+        try:
+            self.budget.check()
+            return z3.Z3_eval_smtlib2_string(self._context.ref(), news + commands)
+        except z3.Z3Exception as error:
+            if re.search("canceled|resource limit", str(error)):
+                return "unknown"
+            raise
+        finally:
+            self.budget.check()
+
+    def solve(self, assumptions: Iterable[str] = (), effort: int = EFFORT) -> bool | None:
+        """Whether the script has a model in which these names are true; None if the effort was not enough."""
+        assumed = " ".join(assumptions)
+        question = f"(check-sat-assuming ({assumed}))"
+        if self.theory is Theory.REAL:
+            question = f"(check-sat-using qfnra-nlsat {assumed})"
+        limit = "(set-option :reproducible-resource-limit {})".format
+        answer = {"sat": True, "unsat": False}.get(self._send(limit(effort) + question + limit(0)).strip())
+        if answer is None and "keyboard" in self._send("(get-info :reason-unknown)"):
+            raise KeyboardInterrupt
+        return answer
+
+    def core(self) -> list[str]:
+        """The assumptions that the last "no" rests on. Only a linear solver knows them."""
+        return self._send("(get-unsat-core)").strip("()\n").split()
+
+    def values(self, terms: Sequence[str]) -> list[Any]:
+        """The value of each term in the last model: a Boolean or a fraction, which is near it if it is irrational."""
+        if not terms:
+            return []
+        pairs = _parse(self._send(f"(get-value ({' '.join(terms)}))"))
+        return [self._value(term, value) for term, (_, value) in zip(terms, pairs, strict=True)]
+
+    def _value(self, term: str, value: Any) -> Any:
+        match value:
+            case "true" | "false":
+                return value == TRUE
+            case str():
+                return Fraction(value)
+            case ["-", operand]:
+                return -self._value(term, operand)
+            case ["/", top, bottom]:
+                return self._value(term, top) / self._value(term, bottom)
+        return self.values([f"(to_int (* 1000000000 {term}))"])[0] / 1_000_000_000
+
+
+def _parse(text: str) -> Any:
+    """An S-expression as nested lists."""
+    stack: list[list[Any]] = [[]]
+    for token in re.findall(r"[()]|[^\s()]+", text):
+        if token == "(":
+            stack.append([])
+        else:
+            item = stack.pop() if token == ")" else token
+            stack[-1].append(item)
+    return stack[0][0]

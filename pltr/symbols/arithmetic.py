@@ -1,0 +1,289 @@
+"""The values of expressions and propositions, for single numbers and for arrays of them. Comparisons are exact.
+
+A float stands for its shortest decimal, so 0.1 + 0.2 = 0.3. Arrays are compared in machine integers where those
+suffice. Otherwise interval arithmetic settles nearly all rows, and the rest are worked out with long numbers.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pltr.symbols import reals
+from pltr.symbols.expressions import (
+    MIRRORED,
+    NEGATED,
+    ZERO,
+    And,
+    Apply,
+    Comparison,
+    Constant,
+    Expression,
+    Iff,
+    Not,
+    Or,
+    Proposition,
+    Truth,
+    Variable,
+)
+from pltr.symbols.functions import FUNCTIONS
+from pltr.symbols.intervals import TINY, WHOLE, Range, nearest
+from pltr.symbols.ratios import NotRational, Ratios
+from pltr.symbols.reals import Real
+
+Values = Mapping[Any, Any]
+"""A number or an array for each variable. NaN is undefined."""
+Mask = NDArray[np.bool_]
+
+OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+_CHUNK = 2**15  # rows whose intermediate results stay in the processor's cache
+
+
+def holds(proposition: Proposition, values: Values) -> Mask:
+    """Where a proposition is true, in the shape that the values broadcast to."""
+    shape = np.broadcast_shapes(*(x.shape for x in values.values() if isinstance(x, np.ndarray)))
+    if math.prod(shape) == 1:
+        return np.full(shape, is_true(proposition, {variable: _real(x) for variable, x in values.items()}))
+    columns = {variable: np.broadcast_to(x, shape).reshape(-1) for variable, x in values.items()}
+    with np.errstate(all="ignore"):
+        return _everywhere(proposition, math.prod(shape), lambda atom: _compare(atom, columns)).reshape(shape)
+
+
+def approximate(expression: Expression, values: Values) -> NDArray[np.float64]:
+    """An expression's value in floats, with NaN where it is undefined."""
+    shape = np.broadcast_shapes(*(x.shape for x in values.values() if isinstance(x, np.ndarray)))
+    if math.prod(shape) == 1:
+        found = value(expression, {variable: _real(x) for variable, x in values.items()})
+        return np.full(shape, np.nan if found is None else nearest(found))
+
+    def leaf(node: Expression) -> Any:
+        return np.asarray(nearest(node.value) if isinstance(node, Constant) else values[node], np.float64)
+
+    with np.errstate(all="ignore"):
+        defined = holds(And(domain(expression)), values)
+        return np.where(defined, compute(folded(expression), "floats", leaf), np.nan)
+
+
+def exact(expression: Expression) -> Fraction | None:
+    """The value of a constant expression, unless it has a variable, is undefined or is irrational."""
+    found = folded(expression)
+    return found.value if isinstance(found, Constant) else None
+
+
+def compute(expression: Expression, arithmetic: str, leaf: Callable[[Any], Any]) -> Any:
+    """An expression's value in one kind of arithmetic, named by its field of `Function`, whether defined or not."""
+    if not isinstance(expression, Apply):
+        return leaf(expression)
+    function = FUNCTIONS[expression.function]
+    if (operation := getattr(function, arithmetic)) is None:
+        raise NotRational
+    arguments = (compute(argument, arithmetic, leaf) for argument in expression.arguments)
+    return operation(*arguments) if function.arity else reduce(operation, arguments)
+
+
+def folded(expression: Expression) -> Expression:
+    """The expression with each rational constant worked out."""
+    if not isinstance(expression, Apply):
+        return expression
+    result = Apply(expression.function, tuple(map(folded, expression.arguments)))
+    if all(isinstance(x, Constant) or not variables(x) for x in result.arguments):
+        found = value(result, {})
+        return Constant(found) if isinstance(found, Fraction) else result
+    return result
+
+
+def variables(expression: Expression) -> set[Variable]:
+    if isinstance(expression, Apply):
+        return set().union(*map(variables, expression.arguments))
+    return {expression} if isinstance(expression, Variable) else set()
+
+
+@lru_cache(1024)
+def domain(*expressions: Expression) -> tuple[Proposition, ...]:
+    """What must hold for expressions to be defined. Each condition is itself defined once those before it hold."""
+
+    def conditions(node: Expression) -> Iterator[Proposition]:
+        if isinstance(node, Apply):
+            for argument in node.arguments:
+                yield from conditions(argument)
+            yield from FUNCTIONS[node.function].domain(*node.arguments)
+
+    return tuple(dict.fromkeys(found for expression in expressions for found in conditions(folded(expression))))
+
+
+# Single numbers
+
+
+def value(expression: Expression, values: Mapping[Any, Real | None]) -> Real | None:
+    """An expression's value, or None if it is undefined."""
+    match expression:
+        case Constant(number):
+            return number
+        case Apply(name, arguments):
+            function, numbers = FUNCTIONS[name], [value(argument, values) for argument in arguments]
+            if any(number is None for number in numbers):
+                return None
+            if not all(is_true(condition, {}) for condition in function.domain(*map(Constant, numbers))):
+                return None
+            return function.real(*numbers) if function.arity else reduce(function.real, numbers)
+    return values[expression]
+
+
+def is_true(proposition: Proposition, values: Mapping[Any, Real | None]) -> bool:
+    match proposition:
+        case Comparison(sign, left, right):
+            x, y = value(left, values), value(right, values)
+            return x is not None and y is not None and OPERATORS[sign](reals.add(x, -y), 0)
+        case And(operands):
+            return all(is_true(operand, values) for operand in operands)
+        case Or(operands):
+            return any(is_true(operand, values) for operand in operands)
+        case Not(operand):
+            return not is_true(operand, values)
+        case Iff(one, other):
+            return is_true(one, values) == is_true(other, values)
+        case Truth(answer):
+            return answer
+    raise TypeError(proposition)
+
+
+def _real(number: Any) -> Real | None:
+    if isinstance(number, np.ndarray | np.generic):
+        number = number.item()
+    if isinstance(number, float):
+        return Fraction(repr(number)) if math.isfinite(number) else None
+    return None if number is None else Fraction(number)
+
+
+# Arrays
+
+
+def _everywhere(proposition: Proposition, size: int, compare: Callable[[Comparison], Any]) -> Mask:
+    def each(operands: tuple[Proposition, ...]) -> Iterator[Mask]:
+        return (_everywhere(operand, size, compare) for operand in operands)
+
+    match proposition:
+        case Comparison() if size:
+            found = compare(proposition)
+            return found if np.ndim(found) else np.full(size, found)
+        case And(operands) if operands:
+            return reduce(operator.and_, each(operands))
+        case Or(operands) if operands:
+            return reduce(operator.or_, each(operands))
+        case Not(operand):
+            return ~_everywhere(operand, size, compare)
+        case Iff(left, right):
+            return operator.eq(*each((left, right)))
+    return np.full(size, size and is_true(proposition, {}), np.bool_)
+
+
+def _compare(comparison: Comparison, columns: Values) -> Any:
+    sign, left, right = comparison.operator, folded(comparison.left), folded(comparison.right)
+    columns = {variable: columns[variable] for variable in variables(left) | variables(right)}
+    match left, right:
+        case _ if not columns:
+            return is_true(comparison, {})
+        case Variable(), Constant(number):
+            return _against_constant(sign, columns[left], number)
+        case Constant(number), Variable():
+            return _against_constant(MIRRORED[sign], columns[right], number)
+        case Variable(), Variable() if _comparable(columns[left], columns[right]):
+            return _ordered(sign, columns[left], columns[right])
+    size = len(next(iter(columns.values())))
+    comparison, conditions = Comparison(sign, left, right), domain(left, right)
+    chunks = ({variable: x[start : start + _CHUNK] for variable, x in columns.items()} for start in range(0, size, _CHUNK))
+    return np.concatenate([_compare_chunk(comparison, conditions, chunk) for chunk in chunks])
+
+
+def _comparable(x: NDArray[Any], y: NDArray[Any]) -> bool:
+    """Whether NumPy compares two columns without rounding either."""
+    whole = [column for column in (x, y) if column.dtype.kind != "f"]
+    return len(whole) != 1 or (whole[0].min() > -WHOLE and whole[0].max() < WHOLE)
+
+
+def _ordered(sign: str, x: Any, y: Any) -> Mask:
+    return (x < y) | (x > y) if sign == "!=" and np.result_type(x, y).kind == "f" else OPERATORS[sign](x, y)
+
+
+def _against_constant(sign: str, column: NDArray[Any], number: Fraction) -> Any:
+    """One comparison with the column's nearest value, which is itself on one side of the number or on it."""
+    near: Any = nearest(number) if column.dtype.kind == "f" else math.floor(number)
+    side = near if near in (np.inf, -np.inf) else Fraction(repr(near)) - number
+    if side == 0:
+        return _ordered(sign, column, near)
+    if sign in ("=", "!="):
+        return sign == "!=" and column == column
+    return OPERATORS[sign[0] + ("=" if OPERATORS[sign](side, 0) else "")](column, near)
+
+
+def _compare_chunk(comparison: Comparison, conditions: tuple[Proposition, ...], columns: Values) -> Mask:
+    size = len(next(iter(columns.values())))
+    defined = np.ones(size, np.bool_)
+    for column in columns.values():
+        if column.dtype.kind == "f":
+            defined &= np.isfinite(column)
+    for condition in (*conditions, comparison):
+        defined &= _everywhere(condition, size, lambda atom: _where_defined(atom, columns, defined))
+    return defined
+
+
+def _where_defined(comparison: Comparison, columns: Values, defined: Mask) -> Any:
+    """A comparison on the rows where it is known to be defined, and anything on the others."""
+    sign, left, right = comparison.operator, comparison.left, comparison.right
+    if isinstance(left, Variable) and isinstance(right, Constant):
+        return _against_constant(sign, columns[left], right.value)
+    if all(column.dtype.kind != "f" for column in columns.values()):
+        with suppress(NotRational):
+            return _in_ratios(comparison, columns, Ratios.short)
+    leaf = lru_cache(None)(lambda x: Range.around(x.value) if isinstance(x, Constant) else _enclosed(columns[x]))
+    x, y = compute(left, "enclose", leaf), compute(right, "enclose", leaf)
+    answers = np.broadcast_to(surely(sign, x, y), defined.shape).copy()
+    if len(doubtful := np.flatnonzero(defined & ~(answers | surely(NEGATED[sign], x, y)))):
+        answers[doubtful] = _exactly(comparison, {variable: column[doubtful] for variable, column in columns.items()})
+    return answers
+
+
+def surely(sign: str, x: Range, y: Range) -> Any:
+    """Where a comparison is true of all the values in two ranges."""
+    if sign == "=":
+        return surely("<=", x, y) & surely(">=", x, y)
+    if sign == "!=":
+        return surely("<", x, y) | surely(">", x, y)
+    return OPERATORS[sign](x.high, y.low) if "<" in sign else OPERATORS[sign](x.low, y.high)
+
+
+def _enclosed(column: NDArray[Any]) -> Range:
+    point = Range.point(column)
+    whole = (abs(point.low) < WHOLE) & (np.floor(point.low) == point.low)
+    return point if whole.all() else point.widened(slack=TINY).unless(whole, point)
+
+
+def _in_ratios(comparison: Comparison, columns: Values, read: Callable[[NDArray[Any]], Ratios]) -> Any:
+    leaf = lru_cache(None)(lambda x: Ratios.constant(x.value) if isinstance(x, Constant) else read(columns[x]))
+    left, right = compute(comparison.left, "ratios", leaf), compute(comparison.right, "ratios", leaf)
+    x, y = (left.top, right.top) if comparison.right == ZERO else left.crossed(right)
+    return OPERATORS[comparison.operator](x.values, y.values)
+
+
+def _exactly(comparison: Comparison, columns: Values) -> Any:
+    for read in Ratios.short, Ratios.long:
+        with suppress(NotRational):
+            return _in_ratios(comparison, columns, read)
+    decide = lru_cache(None)(lambda *row: is_true(comparison, dict(zip(columns, map(_real, row), strict=True))))
+    return list(map(decide, *(column.tolist() for column in columns.values())))

@@ -1,0 +1,83 @@
+"""Syntax errors in a user's words, with a hint where the mistake is a known one."""
+
+from __future__ import annotations
+
+import re
+
+from lark import UnexpectedInput
+
+from pltr.errors import ParseError, Source, Span, suggest
+from pltr.syntax.spelling import STATEMENT_WORDS
+
+_HERE = "\0"
+
+# Each pattern is searched in the text around the error, with _HERE at the place where parsing stopped.
+_KNOWN = [
+    (r"\0[“”‘’„]", 'use straight quotes: "..."'),
+    (r"\0(\"[^\"]*|'[^']*|`[^`]*)$", "close the quotes on the line where they open"),
+    (r"&\0&|\0&&|\0(AND|And)\b", "write `and`"),
+    (r"\|\0\||\0\|\||\0(OR|Or)\b", "write `or`"),
+    (r"\0!(?!=)|\b(NOT|Not)\s+\0", "write `not`"),
+    (r"\0not\s+in\b", "write `not x in {...}`"),
+    (r"\*\*\s*\0", "a power is written `x ^ 2`"),
+    (r"<\0>", "write `!=`"),
+    (r"=\0<", "write `<=`"),
+    (r"-\0>", "implication is `=>`; a rule is `R{antecedent ~[quantifier] succedent}`"),
+    (r"\d\s*\0%", "write a fraction: 0.9 for 90%"),
+    (r"[~≈]\s*\0", "the quantifier goes in brackets: `R{x ~[confidence >= 0.9] y}`"),
+    (r"\0[~≈]|\{[^{},~≈]*\0\}", "a rule is written `R{antecedent ~[quantifier] succedent}`"),
+    (r"(<=|>=|[≤≥]|[^<>!]=)\s*\[[^\]]*\]\s*\0\w", "a test compares with `>[test]`, `<[test]` or `!=[test]`"),
+    (r"^(?!check\b).*\0(\|=|===|[⊨≡])", "a claim starts with `check`"),
+    (r"^check\b(?!.*(\|=|===|[⊨≡])).*\0\s*($|at\b)", "a claim is `F === G`, `F1, F2 |= G` or `|= F`"),
+    (r"^mine\b(?!.*\bwhere\b).*\0\s*($|with\b)", "say what fills the holes: `where ?x = conj(...)`"),
+    (r"^load\b.*\0", 'write `load R from "file.csv"`, then any options after `with`'),
+    (r"^(order|derive)\b[^=]*\0", "name the relation and the attribute: `derive R.x = ...`, `order R.x = [...]`"),
+    (r"[<>≤≥]=?\s*[\w.]+\s*\0[<>≤≥]", "join two comparisons with `and`"),
+    (r"\b(not|true|false)\s*\0[=<>!),\]]", "a name that is also a keyword goes in backticks"),
+    (r"\d\0[^\W\d]|\w\0\.\w|\w +\0\w", "is an operator or a comma missing? Any other name goes in backticks: `my name`"),
+]
+
+
+def explain(error: UnexpectedInput, source: Source) -> ParseError:
+    token = getattr(error, "token", None)
+    start = error.pos_in_stream or 0
+    end = start + (len(token) if token else 1)
+    if token is not None and token.type in ("END", "$END"):
+        start = len(source.text[: start if token.type == "END" else token.end_pos].rstrip())
+        message, end = "the statement ends too soon", start
+    else:
+        found = source.text[start:end][:40]
+        message = f"unexpected `{found}`" if found.isprintable() else f"unexpected character {found!a}"
+    return ParseError(message, Span(source, start, end), _hint(source.text, start, end))
+
+
+def _hint(text: str, start: int, end: int) -> str | None:
+    before = re.split(r"\n(?=[^\s#)\]}])", text[:start])[-1].lstrip()
+    unclosed = _unclosed(before)
+    if start == end and unclosed:
+        return f"a `{unclosed}` is still open; a line that continues a statement starts with white space"
+    if (word := re.fullmatch(r"(\w+)\s+", before)) and word[1] not in STATEMENT_WORDS:
+        near = suggest(word[1], STATEMENT_WORDS)
+        if near and near.startswith("did you mean"):
+            return near
+    shortened = before if len(before) < 400 else before[:100] + before[-300:]
+    around = " ".join(shortened.splitlines()) + _HERE + text[start : start + 400].partition("\n")[0]
+    if hint := next((hint for pattern, hint in _KNOWN if re.search(pattern, around)), None):
+        return hint
+    if start == end:
+        return "a line that continues a statement starts with white space"
+    if text[start] in ")]}":
+        closes = unclosed + text[start] in ("()", "[]", "{}")
+        return "something is missing before it" if closes else f"a `{unclosed}` is open" if unclosed else "nothing opens it"
+    return None
+
+
+def _unclosed(text: str) -> str:
+    """The innermost bracket that is open at the end of a text that parses so far."""
+    opened = [""]
+    for mark in re.findall(r"""([\[({})\]])|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`|#.*""", text):
+        if mark in ("(", "[", "{"):
+            opened.append(mark)
+        elif mark and opened[-1]:
+            opened.pop()
+    return opened[-1]
