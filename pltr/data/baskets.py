@@ -54,6 +54,11 @@ class Baskets(Relation):
         derived = {name: column.domain for name, column in self.derived.items()}
         return dict.fromkeys(self.items, Domain.boolean()) | derived
 
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        """The number of baskets of each item."""
+        return np.bincount(self.members, minlength=len(self.items))
+
     def with_column(self, name: str, column: Column) -> Baskets:
         return Baskets(self.items, self.offsets, self.members, {**self.derived, name: column})
 

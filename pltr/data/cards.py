@@ -1,13 +1,15 @@
 """Cards: sets of rows as bitstrings (GUHA paper, section 3.3.3).
 
 Row i is bit i % 64 of word i // 64. The bits past the last row are 0. No card is changed once it is made.
+A stack of cards, one for each of many formulas, is a matrix with a card in each row.
 """
 
 from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from threading import RLock
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,9 @@ from numpy.typing import NDArray
 from pltr import limits
 
 Card = NDArray[np.uint64]
+
+BLOCK = 8
+"""The kernels read this many words at a time."""
 
 
 def pack(mask: NDArray[np.bool_]) -> Card:
@@ -27,8 +32,23 @@ def unpack(card: Card, size: int) -> NDArray[np.bool_]:
     return np.unpackbits(card.view(np.uint8), count=size, bitorder="little").view(np.bool_)
 
 
+def positions(card: Card, size: int) -> NDArray[np.intp]:
+    return np.flatnonzero(unpack(card, size))
+
+
 def empty(size: int) -> Card:
     return np.zeros(-(-size // 64), np.uint64)
+
+
+def padded_words(size: int) -> int:
+    return -(-size // (64 * BLOCK)) * BLOCK
+
+
+def aligned(cards: int, words: int) -> Card:
+    """Room for a stack of cards, each of whole blocks that do not straddle the processor's cache lines."""
+    room = np.empty(cards * words + BLOCK, np.uint64)
+    start = -room.ctypes.data // 8 % BLOCK
+    return room[start : start + cards * words].reshape(cards, words)
 
 
 def full(size: int) -> Card:
@@ -38,8 +58,9 @@ def full(size: int) -> Card:
     return card
 
 
-def count(card: Card) -> int:
-    return int(np.bitwise_count(card).sum(dtype=np.uint32 if len(card) < 2**26 else np.uint64))
+def count(card: Card) -> Any:
+    """The number of rows of a card, or of each card in a stack of them."""
+    return np.bitwise_count(card).sum(-1, np.uint32 if card.shape[-1] < 2**26 else np.uint64).astype(np.int64)
 
 
 class Cards(NamedTuple):
@@ -82,13 +103,18 @@ class CardCache:
         self.capacity = capacity
         self.used = 0
         self._cards: OrderedDict[Hashable, Card] = OrderedDict()
+        self._lock = RLock()
 
     def get(self, key: Hashable, make: Callable[[], Card]) -> Card:
-        if (card := self._cards.get(key)) is not None:
-            self._cards.move_to_end(key)
+        with self._lock:
+            if (card := self._cards.get(key)) is not None:
+                self._cards.move_to_end(key)
+                return card
+            card = self._cards[key] = make()
+            self.used += card.nbytes + self._OVERHEAD
+            while self.used > self.capacity:
+                self.used -= self._cards.popitem(last=False)[1].nbytes + self._OVERHEAD
             return card
-        card = self._cards[key] = make()
-        self.used += card.nbytes + self._OVERHEAD
-        while self.used > self.capacity:
-            self.used -= self._cards.popitem(last=False)[1].nbytes + self._OVERHEAD
-        return card
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CardCache, (self.capacity,)

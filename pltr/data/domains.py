@@ -18,6 +18,12 @@ class Kind(StrEnum):
     ORDINAL = "ordinal"
     DATE = "date"
 
+    @property
+    def plural(self) -> str:
+        """What an attribute of this kind holds, for messages."""
+        words = {"bool": "true or false", "category": "categories", "ordinal": "ordered categories", "date": "dates"}
+        return words.get(self, "numbers")
+
 
 DISCRETE = frozenset({Kind.BOOLEAN, Kind.CATEGORY, Kind.ORDINAL})
 NUMERIC = frozenset({Kind.INTEGER, Kind.REAL})

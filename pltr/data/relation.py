@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -33,6 +33,13 @@ class Column:
     values: NDArray[Any]
     known: NDArray[np.bool_] | None = None
 
+    @property
+    def known_values(self) -> NDArray[Any]:
+        return self.values if self.known is None else self.values[self.known]
+
+    def take(self, rows: NDArray[Any]) -> Column:
+        return Column(self.domain, self.values[rows], None if self.known is None else self.known[rows])
+
     def among(self, categories: Collection[Category]) -> NDArray[np.bool_]:
         """The rows whose value is known to be one of these categories."""
         codes = [self.domain.codes[category] for category in categories if category in self.domain.codes]
@@ -47,11 +54,15 @@ class Column:
 
 
 class Relation:
-    """A table with a type. It never changes, so the cards of its atoms can be cached."""
+    """A table with a type. It never changes, so the cards of its atoms can be cached.
 
-    def __init__(self, columns: Mapping[str, Column], size: int) -> None:
+    `notes` says what its reader skipped or took for missing.
+    """
+
+    def __init__(self, columns: Mapping[str, Column], size: int, notes: Sequence[str] = ()) -> None:
         self.columns = columns
         self.size = size
+        self.notes = notes
         self.cache = CardCache()
 
     @cached_property
@@ -64,7 +75,7 @@ class Relation:
 
     def with_column(self, name: str, column: Column) -> Relation:
         """The same objects, with an attribute added or replaced."""
-        return Relation({**self.columns, name: column}, self.size)
+        return Relation({**self.columns, name: column}, self.size, self.notes)
 
     def card(self, attribute: str, categories: frozenset[Category]) -> Card:
         """The rows whose value of a discrete attribute is known to be one of these categories."""

@@ -1,90 +1,54 @@
-"""The cedents of a space, one by one and depth first (GUHA paper, section 3.3.3)."""
+"""The cedents of a space, listed in plain Python, and what they mean."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from pltr.search.found import padded
 from pltr.search.literals import Literals
 from pltr.search.spaces import Part, Space
 from pltr.symbols.expressions import And, Or, Proposition, Truth
 
-Cedent = tuple[int, ...]
-"""The ids of a cedent's literals, in the order in which they were written."""
+_BATCH = 4096
 
 
-def cedents(
-    space: Space, barred: Collection[int] = (), viable: Callable[[Cedent], bool] | None = None
-) -> Iterator[Cedent]:
-    """Every cedent with no `barred` literal. If literals are not `viable` together, no cedent with them all is made."""
-    grammar = _Grammar(space)
-    slot, ids = grammar.slot, grammar.ids
+def listed(space: Space, usable: NDArray[np.bool_]) -> Iterator[NDArray[np.int32]]:
+    """Every cedent whose literals are all `usable`, some at a time."""
+    ids, slot = space.literals.tolist(), space.slot.tolist()
 
-    def branches(chosen: Cedent, live: list[int]) -> Iterator[tuple[Cedent, list[int]]]:
-        if viable is not None:
-            stem = tuple([ids[p] for p in chosen])
-            live = [p for p in live if viable((*stem, ids[p]))]
+    def extended(chosen: tuple[int, ...], live: list[int]) -> Iterator[tuple[int, ...]]:
+        if len(chosen) >= space.whole.shortest:
+            yield tuple([ids[p] for p in chosen])
+        for part in space.parts:
+            if sum(part.start <= p < part.stop for p in chosen) >= part.longest:
+                live = [p for p in live if not part.start <= p < part.stop]
+        last = len(chosen) + 1 >= space.whole.longest
         for k, p in enumerate(live):
-            if grammar.lengths(space.whole, longer := (*chosen, p), slot[p] + 1):
-                yield longer, [q for q in live[k:] if slot[q] > slot[p]] if len(longer) < space.whole.longest else []
+            if len(chosen) + 1 + slot[-1] - slot[p] >= space.whole.shortest:
+                yield from extended((*chosen, p), [] if last else [q for q in live[k:] if slot[q] > slot[p]])
 
-    stack = [iter([((), [p for p, id in enumerate(ids) if id not in barred])])]
-    while stack:
-        for chosen, live in stack[-1]:
-            if grammar.lengths(space.whole, chosen, grammar.slots):
-                yield tuple([ids[p] for p in chosen])
-            if live:
-                stack.append(branches(chosen, live))
-                break
-        else:
-            stack.pop()
+    found = extended((), np.flatnonzero(usable[space.literals]).tolist())
+    while batch := list(islice(found, _BATCH)):
+        yield (rows := padded(batch))[space.allows(rows)]
 
 
-class _Grammar:
-    """Which sets of positions the parts of a space allow."""
-
-    def __init__(self, space: Space) -> None:
-        self.space = space
-        self.ids: list[int] = space.literals.tolist()
-        self.slot: list[int] = space.slot.tolist()
-        self.slots = self.slot[-1] + 1 if self.slot else 0
-        self.basics = {part: space.basics(part) for part in space.parts}
-
-    def lengths(self, part: Part, chosen: Cedent, free: int) -> range:
-        """Bounds on the part's length if literals may be added from the slot `free` on; exact if there is none left."""
-        slot = self.slot
-        here = [p for p in chosen if part.start <= p < part.stop]
-        least, most = len(here), len(here) + self._open(part, free)
-        for inner in part.parts:
-            if not (lengths := self.lengths(inner, chosen, free)):
-                return lengths
-            has = sum(inner.start <= p < inner.stop for p in here)
-            least += lengths[0] - has
-            most += lengths[-1] - has - self._open(inner, free)
-
-        def attainable(p: int) -> bool:
-            return slot[p] >= free or p in here
-
-        if (basics := self.basics[part]) and not any(map(attainable, basics)):
-            most = 0
-        position = self.space.position
-        if part.containing and not any(all(attainable(position[id]) for id in wanted) for wanted in part.containing):
-            most = 0 if part is not self.space.whole else -1
-        return range(max(least, part.shortest), min(most, part.longest) + 1)
-
-    def _open(self, part: Part, free: int) -> int:
-        """How many of the part's slots are still free."""
-        if part.start == part.stop:
-            return 0
-        return max(0, self.slot[part.stop - 1] + 1 - max(free, self.slot[part.start]))
+def bound(space: Space) -> int:
+    """A quick upper bound on the number of cedents."""
+    sizes = [size for size in np.bincount(space.slot[space.whole.start : space.whole.stop]).tolist() if size]
+    ways = [1] + [0] * min(space.whole.longest, len(sizes), 64)
+    for size in sizes[:1000]:
+        ways[1:] = [more + fewer * size for fewer, more in zip(ways, ways[1:], strict=False)]
+    return sum(ways) + sum(sizes[1000:])
 
 
-def condition(space: Space, literals: Literals, cedent: Sequence[int]) -> Proposition:
+def condition(space: Space, literals: Literals, cedent: Sequence[Any]) -> Proposition:
     """What a cedent means. The empty one is `true`."""
-    return assembled(space, {space.position[id]: literals.condition(id) for id in cedent})
-
-
-def assembled(space: Space, conditions: dict[int, Proposition]) -> Proposition:
-    """The conditions at some positions, joined as the parts of the space join them."""
+    conditions = {space.position[id]: literals.condition(id) for id in cedent if id >= 0}
 
     def join(part: Part, positions: list[int]) -> Proposition:
         operands = {p: conditions[p] for p in positions}

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pltr.data.domains import Category, Domain
 from pltr.semantics import core
-from pltr.symbols.expressions import Not, Proposition
+from pltr.symbols.expressions import Comparison, Constant, Not, Or, Proposition
 from pltr.syntax import nodes
 
 Ids = NDArray[np.int32]
@@ -20,7 +21,7 @@ Ids = NDArray[np.int32]
 class Literal(NamedTuple):
     """A coefficient of an attribute, or its negation.
 
-    Any other condition on one attribute, such as `age > 40`, has no categories and is `given` with its syntax.
+    The categories of an integer attribute are its values, as text. Any other condition on one attribute, such as `age > 40`, has no categories and is `given` with its syntax.
     """
 
     attribute: str
@@ -57,26 +58,39 @@ class Literals(Sequence[Literal]):
     def code(self) -> Ids:
         """For each literal, the code of its category if it is a plain item (one category, not negated), else -1."""
         codes = [
-            self.domains[name].codes[categories[0]] if len(categories) == 1 and not negated else -1
+            self.domains[name].codes.get(categories[0], -1) if len(categories) == 1 and not negated else -1
             for name, categories, negated, _ in self._literals
         ]
         return np.array(codes, np.int32)
 
+    def attributes_of(self, cedents: NDArray[Any]) -> Ids:
+        """The attribute of each literal in some cedents, or -1 for padding."""
+        return np.append(self.attribute, np.int32(-1))[cedents]
+
     def condition(self, id: int) -> Proposition:
         name, categories, negated, given = self._literals[id]
-        atom = given[0] if given else core.Member(core.Attribute(name, self.domains[name]), frozenset(categories))
+        attribute = core.Attribute(name, self.domains[name])
+        if given or attribute.domain.discrete:
+            atom = given[0] if given else core.Member(attribute, frozenset(categories))
+        else:
+            atom = Or(tuple(Comparison("=", attribute, Constant(Fraction(value))) for value in categories))
         return Not(atom) if negated else atom
 
     def written(self, id: int) -> nodes.Node:
         name, categories, negated, given = self._literals[id]
-        atom = given[1] if given else _coefficient(nodes.Name(name), categories)
+        atom = given[1] if given else _coefficient(nodes.Name(name), categories, self.domains[name])
         return nodes.Not(atom) if negated else atom
 
 
-def _coefficient(attribute: nodes.Name, categories: tuple[Category, ...]) -> nodes.Node:
+def _coefficient(attribute: nodes.Name, categories: tuple[Category, ...], domain: Domain) -> nodes.Node:
+    def value(category: Category) -> nodes.Node:
+        if isinstance(category, bool):
+            return nodes.Boolean(category)
+        return nodes.Text(category) if domain.discrete else nodes.number(int(category))
+
     if categories == (True,):
         return attribute
-    values = tuple(nodes.Boolean(c) if isinstance(c, bool) else nodes.Text(c) for c in categories)
+    values = tuple(map(value, categories))
     if len(values) == 1:
         return nodes.Compare("=", attribute, values[0])
     return nodes.Compare("in", attribute, nodes.SetOf(values))

@@ -36,7 +36,7 @@ _ONE: _Polynomial = Counter({frozenset(): 1})
 def size(task: Task) -> int | None:
     """None if the lengths and itemsets are so entangled that counting would be slow."""
     factors = _factors(task)
-    barred = Counter(frozenset(variant.attributes.values()).intersection(factors) for variant in task.variants)
+    barred = Counter(variant.barred.intersection(factors) for variant in task.variants)
     try:
         return sum(times * _count(task, factors, attributes) for attributes, times in barred.items())
     except OverflowError:
@@ -47,11 +47,6 @@ def _count(task: Task, factors: dict[str, _Polynomial], barred: frozenset[str]) 
     groups = (_product(factors[name] for name in group if name not in barred) for group in _entangled(task, factors))
     total = _product(_settled(task, group) for group in groups)
     return sum(ways for state, ways in total.items() if _allowed(task, dict(state)))
-
-
-def _free_spaces(task: Task) -> list[Space]:
-    paired = {hole for pairs in task.pairs for hole in pairs.holes}
-    return [space for hole, space in task.spaces.items() if hole not in paired]
 
 
 def _length(space: Space, part: Part) -> _Tally:
@@ -70,7 +65,7 @@ def _shared_slots(task: Task, space: Space) -> dict[int, set[str]]:
 def _factors(task: Task) -> dict[str, _Polynomial]:
     """For each attribute: it is unused, or one hole or one pair of holes has literals on it."""
     factors: dict[str, _Polynomial] = defaultdict(_ONE.copy)
-    for space in _free_spaces(task):
+    for space in task.free.values():
         slots: dict[str, dict[int, _Polynomial]] = defaultdict(lambda: defaultdict(_ONE.copy))
         for id, slot, state in _moves(task, space):
             slots[task.literals[id].attribute][slot][state] += 1
@@ -101,7 +96,7 @@ def _moves(task: Task, space: Space) -> Iterator[tuple[int, int, _State]]:
 def _entangled(task: Task, attributes: Iterable[str]) -> Iterable[set[str]]:
     """The attributes, in groups such that no slot and no wanted itemset spans two."""
     groups = {name: {name} for name in attributes}
-    for space in _free_spaces(task):
+    for space in task.free.values():
         itemsets = [{task.literals[id].attribute for id in ids} for part in space.parts for ids in part.containing]
         for names in [*_shared_slots(task, space).values(), *itemsets]:
             merged = set().union(*{id(groups[name]): groups[name] for name in names}.values())
@@ -117,7 +112,7 @@ def _settled(task: Task, group: _Polynomial) -> _Polynomial:
         if chosen := {tally.owner for tally, _ in state if tally.kind == "literal"}:
             kept |= {
                 (_Tally("contains", part), 1)
-                for space in _free_spaces(task)
+                for space in task.free.values()
                 for part in space.parts
                 if any(all((space, id) in chosen for id in itemset) for itemset in part.containing)
             }
@@ -135,7 +130,7 @@ def _allowed(task: Task, tallies: dict[_Tally, int]) -> bool:
         return counts["length", part] >= part.shortest and all(counts[need, part] for need in needs)
 
     paired = all(counts["pair", pairs] for pairs in task.pairs)
-    return paired and all(allows(space, part) for space in _free_spaces(task) for part in space.parts)
+    return paired and all(allows(space, part) for space in task.free.values() for part in space.parts)
 
 
 def _product(factors: Iterable[_Polynomial]) -> _Polynomial:

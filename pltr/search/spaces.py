@@ -71,7 +71,7 @@ class Space:
     @cached_property
     def owner(self) -> Ids:
         """For each position, the innermost part that holds it, as an index into `parts`."""
-        owner = np.zeros(len(self.literals), np.int32)
+        owner = np.full(len(self.literals), -1, np.int32)
         for k, part in enumerate(self.parts):
             owner[part.start : part.stop] = k
         return owner
@@ -79,9 +79,22 @@ class Space:
     def positions(self, cedents: NDArray[Any]) -> Ids:
         """Rows of literal ids as ascending rows of positions, padded with the position past the last."""
         end = len(self.literals)
-        lookup = np.full(self.literals.max(initial=0) + 2, end, np.int32)
+        lookup = np.full(max(self.literals.max(initial=0), cedents.max(initial=0)) + 2, end, np.int32)
         lookup[self.literals] = np.arange(end)
         return np.sort(lookup[cedents], axis=1) if cedents.shape[1] else np.full((len(cedents), 1), end, np.int32)
+
+    def allows(self, cedents: NDArray[Any]) -> NDArray[np.bool_]:
+        """Which of some cedents, each with at most one literal of a slot, every part allows."""
+        positions, allowed = self.positions(cedents), np.ones(len(cedents), np.bool_)
+        for part in self.parts:
+            lengths = ((part.start <= positions) & (positions < part.stop)).sum(axis=1)
+            allowed &= (part.shortest <= lengths) & (lengths <= part.longest)
+            if basics := self.basics(part):
+                allowed &= (lengths == 0) | np.isin(positions, basics).any(axis=1)
+            if part.containing:
+                has = [np.isin(cedents, list(wanted)).sum(axis=1) == len(wanted) for wanted in part.containing]
+                allowed &= np.any(has, axis=0) | ((lengths == 0) & (part is not self.whole))
+        return allowed
 
     def basics(self, part: Part) -> list[int]:
         """The positions of a part's own basic literals."""

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pltr.search.found import Filling, Found
 from pltr.search.task import Task
@@ -16,7 +13,8 @@ from pltr.syntax import nodes
 from pltr.syntax.printer import Level, level, show
 from pltr.trees import rewrite
 
-Texts = NDArray[np.object_]
+if TYPE_CHECKING:
+    from polars import Series
 
 _MARK = "\0"  # the printer escapes it in every name and text
 
@@ -26,29 +24,38 @@ class Wording:
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.literal: Callable[[int], str] = cache(self._literal)
-        self._template: Callable[[int], list[str]] = cache(self._split)
 
-    def texts(self, found: Found) -> dict[str, Texts]:
+    def texts(self, found: Found) -> dict[str, Series]:
         """The columns `formula` and, for each hole, `?name`."""
+        import polars as pl
+
         cedents = {hole: self._cedents(hole, filling) for hole, filling in found.fillings.items()}
-        variant = np.zeros(len(found), np.int32) if found.variant is None else found.variant
-        formulas = np.empty(len(found), object)
-        for k in np.unique(variant).tolist():
-            rules = variant == k
-            formulas[rules] = _fill(self._template(k), {hole: (t[rules], x[rules]) for hole, (t, x) in cedents.items()})
+        variant = np.array(found.columns["variant"])
+        templates = [self._template(each.written) for each in self.task.variants]
+
+        def varying(texts: list[str]) -> Any:
+            return pl.lit(texts[0]) if len(set(texts)) == 1 else pl.lit(pl.Series(texts).gather(variant))
+
+        pieces = [pl.lit(pl.repeat("", len(found), eager=True))]
+        for k, piece in enumerate(templates[0]):
+            if k % 3 == 0:
+                pieces.append(varying([template[k] for template in templates]))
+            elif k % 3 == 1:
+                texts, levels = cedents[piece]
+                loose = levels < int(templates[0][k + 1])
+                pieces.append(pl.lit(texts.zip_with(pl.Series(~loose), "(" + texts + ")") if loose.any() else texts))
         holes = {hole: texts for hole, (texts, _) in cedents.items()}
         for hole in self.task.variants[0].attributes:
-            holes[hole] = np.array([variant.attributes[hole] for variant in self.task.variants], object)[variant]
+            holes[hole] = pl.Series([each.attributes[hole] for each in self.task.variants]).gather(variant)
         written = [hole.name for binding in self.task.statement.bindings for hole in binding.holes]
-        return {"formula": formulas} | {f"?{hole}": holes[hole] for hole in written}
+        return {"formula": pl.select(pl.concat_str(pieces)).to_series()} | {f"?{hole}": holes[hole] for hole in written}
 
     def _literal(self, id: int) -> str:
         node = self.task.literals.written(id)
         text = show(nodes.ListOf((node,)))[1:-1]  # as an operand, since a statement quotes its first word
         return text if level(node) >= Level.NOT else f"({text})"
 
-    def _split(self, variant: int) -> list[str]:
+    def _template(self, written: nodes.Node) -> list[str]:
         """The formula as text, hole, level, text, ...; a cedent below that level needs parentheses there."""
 
         def mark(node: Any, least: int = Level.IFF) -> nodes.Node | None:
@@ -56,49 +63,44 @@ class Wording:
                 case nodes.Hole(name):
                     return nodes.Hole(f"{_MARK}{name}{_MARK}{least:d}{_MARK}")
                 case nodes.Not(nodes.Hole() as hole):
-                    return replace(node, operand=mark(hole, Level.NOT))
+                    return replace(node, operand=mark(hole, Level.COMPARISON))  # type: ignore[arg-type]
                 case nodes.Connective(_, operands):
                     marked = (mark(operand, level(node)) or rewrite(operand, mark) for operand in operands)
                     return replace(node, operands=tuple(marked))
             return None
 
-        return show(rewrite(self.task.variants[variant].written, mark)).replace("?" + _MARK, _MARK).split(_MARK)
+        return show(rewrite(written, mark)).replace("?" + _MARK, _MARK).split(_MARK)
 
-    def _cedents(self, hole: str, filling: Filling) -> tuple[Texts, NDArray[Any]]:
-        """Each rule's cedent, and how tightly that binds."""
-        space = self.task.spaces[hole]
-        distinct, inverse = np.unique(filling.index, return_inverse=True)
-        positions = space.positions(filling.cedents[distinct])
+    def _cedents(self, hole: str, filling: Filling) -> tuple[Series, Any]:
+        """Each rule's cedent, and how tightly that binds. A literal is one word with its joint and its parentheses."""
+        import polars as pl
+
+        space, (rows, index) = self.task.spaces[hole], filling.trimmed()
+        positions = space.positions(rows)
         present = positions < len(space.literals)
         lengths = present.sum(axis=1)
-        words = np.empty(len(space.literals) + 1, object)
-        used = np.flatnonzero(np.bincount(positions[present]))
-        words[used] = [self.literal(id) for id in space.literals[used].tolist()]
-        cells, joints = words[positions], np.empty(positions.shape, object)
-        levels = np.where(lengths > 1, Level.AND, Level.NOT)
+        levels = np.where(lengths > 1, Level.AND, Level.COMPARISON)
+        joint, opened, closed = (np.zeros(positions.shape, np.int8) for _ in range(3))
         for part in space.parts:
             inside = (part.start <= positions) & (positions < part.stop)
-            joints[:, 1:][inside[:, 1:] & inside[:, :-1]] = f" {part.operator} "
+            joint[:, 1:][inside[:, 1:] & inside[:, :-1]] = 1 + (part.operator == "or")
             if part.operator == "or":
                 count = inside.sum(axis=1)
                 levels[(count > 1) & (count == lengths)] = Level.OR
-                rows = np.flatnonzero((count > 1) & (count < lengths))
-                first = inside[rows].argmax(axis=1)
-                cells[rows, first] = "(" + cells[rows, first]
-                cells[rows, first + count[rows] - 1] += ")"
-        texts = np.where(present[:, 0], cells[:, 0], "true")
-        for column in range(1, lengths.max(initial=0)):
-            rows = np.flatnonzero(present[:, column])
-            texts[rows] += joints[rows, column] + cells[rows, column]
-        return texts[inverse], levels[inverse]
-
-
-def _fill(template: list[str], cedents: dict[str, tuple[Texts, NDArray[Any]]]) -> Any:
-    formulas: Any = template[0]
-    for hole, least, after in zip(template[1::3], template[2::3], template[3::3], strict=True):
-        texts, levels = cedents[hole]
-        if (loose := levels < int(least)).any():
-            texts = texts.copy()
-            texts[loose] = "(" + texts[loose] + ")"
-        formulas = formulas + texts + after
-    return formulas
+                inner = np.flatnonzero((count > 1) & (count < lengths))
+                first = inside[inner].argmax(axis=1)
+                opened[inner, first] += 1
+                closed[inner, first + count[inner] - 1] += 1
+        shape = len(space.literals) + 1, 3, int(opened.max(initial=0)) + 1, int(closed.max(initial=0)) + 1
+        codes = np.ravel_multi_index((positions, joint, opened, closed), shape)
+        used = np.flatnonzero(np.bincount(codes[present]))
+        words = [
+            ("", " and ", " or ")[j] + "(" * o + self._literal(space.literals[p]) + ")" * c
+            for p, j, o, c in zip(*(x.tolist() for x in np.unravel_index(used, shape)), strict=True)
+        ]
+        place = np.full(int(np.prod(shape)), len(words), np.uint32)
+        place[used] = np.arange(len(used))
+        columns = place[codes[:, : max(1, lengths.max(initial=0))].T]
+        columns[0, lengths == 0] = len(words) + 1
+        table = pl.Series([*words, "", "true"])
+        return pl.select(pl.concat_str([pl.lit(table.gather(column)) for column in columns])).to_series().gather(index), levels[index]

@@ -101,6 +101,11 @@ class Difference(Term):
     right: Term
 
 
+def unprojected(term: Term) -> Term:
+    """A term with the same rows."""
+    return unprojected(term.term) if isinstance(term, Projection) else term
+
+
 @dataclass(frozen=True, slots=True)
 class Table:
     """The four-fold table of two conditions on the rows of a term."""

@@ -8,10 +8,10 @@ from functools import reduce
 
 from pltr.errors import MeaningError, located
 from pltr.semantics import core
-from pltr.semantics.comparisons import judge_plain
+from pltr.semantics.comparisons import PlainEvidence
 from pltr.semantics.rows import Database
-from pltr.semantics.samples import judge_test
-from pltr.semantics.tables import judge_rule
+from pltr.semantics.samples import TestEvidence
+from pltr.semantics.tables import RuleEvidence
 from pltr.semantics.truth import Interval
 from pltr.semantics.values import Evidence, Value
 
@@ -50,11 +50,11 @@ def combine(formula: core.Formula, interval_of: Callable[[core.Atom], Interval])
 def _judge(atom: core.Atom, database: Database, interpretation: Interpretation | None) -> Evidence:
     match atom:
         case core.Rule():
-            return judge_rule(atom, database)
+            return RuleEvidence(atom, database)
         case core.Test():
-            return judge_test(atom, database)
+            return TestEvidence(atom, database)
         case core.Plain():
-            return judge_plain(atom, database)
+            return PlainEvidence(atom, database)
         case core.Uninterpreted(name):
             if interpretation is None:
                 raise MeaningError(f"`{name}` is uninterpreted, so it has no value", hint="use it in a `check`")

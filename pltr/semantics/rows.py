@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Mapping
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from pltr.errors import MeaningError
 from pltr.semantics import core
 from pltr.semantics.settings import Settings
 from pltr.symbols import arithmetic
+from pltr.symbols.completions.tallies import Tally
 from pltr.symbols.expressions import And, Comparison, Iff, Not, Or, Proposition, Truth
 from pltr.trees import find
 
@@ -37,7 +39,8 @@ class Database:
                     raise MeaningError(f"`{name}` has a type but no data", hint=f'load {name} from "a file" first')
                 return {name: Cards.exactly(self.relations[name].everything)}
             case core.Selection(inner, condition):
-                return {name: rows & self.cards(condition, name) for name, rows in self.rows(inner).items()}
+                found = {name: (rows, self.cards(condition, name)) for name, rows in self.rows(inner).items()}
+                return {name: met if isinstance(inner, core.Base) else rows & met for name, (rows, met) in found.items()}
             case core.Projection(inner, _):
                 return self.rows(inner)
             case core.Union(operands):
@@ -47,6 +50,32 @@ class Database:
             case core.Difference(left, right):
                 return self._combine(operator.sub, (left, right))
         raise TypeError(term)
+
+    def size(self, term: core.Term) -> tuple[Any, Any]:
+        """How many rows are surely in a term, and how many possibly."""
+        rows = self.rows(term).values()
+        sure = sum(cards.count(each.sure) for each in rows)
+        return sure, sure if all(each.two_valued for each in rows) else sum(cards.count(each.possible) for each in rows)
+
+    def tally(self, counted: core.Table | core.Count) -> Tally:
+        if isinstance(counted, core.Count):
+            return Tally.between(*self.size(counted.term))
+        return reduce(operator.add, (self._tally(counted, name, rows) for name, rows in self.rows(counted.term).items()))
+
+    def _tally(self, table: core.Table, name: str, rows: Cards) -> Tally:
+        relation = self.relations[name]
+        everything, antecedent, succedent = relation.everything, self.cards(table.antecedent, name), self.cards(table.succedent, name)
+
+        def meet(one: Card, other: Card) -> Card:
+            return other if one is everything else one if other is everything else one & other
+
+        def across(card: Card) -> list[Any]:
+            return _each(succedent, everything, lambda side: relation.size if card is side is everything else cards.count(meet(card, side)))
+
+        def sizes(within: Card) -> list[Any]:
+            return _each(antecedent, everything, lambda side: across(meet(within, side)))
+
+        return Tally.of_sizes(sizes(rows.sure), None if rows.two_valued else sizes(rows.possible))
 
     def _combine(self, operation: Callable[[Cards, Cards], Cards], terms: tuple[core.Term, ...]) -> Rows:
         def nothing(name: str) -> Cards:
@@ -89,6 +118,12 @@ class Database:
             return Cards.exactly(sure)
         x_cards = (card for attribute in attributes if (card := relation.x_card(attribute.name)) is not None)
         return Cards(sure, reduce(operator.or_, x_cards, sure))
+
+
+def _each(side: Cards, everything: Card, measure: Callable[[Card], Any]) -> list[Any]:
+    """Something of the rows surely, possibly and anyhow on one side of a rule."""
+    sure = measure(side.sure)
+    return [sure, sure if side.two_valued else measure(side.possible), measure(everything)]
 
 
 def _compare(atom: Comparison | core.Match, relation: Relation) -> NDArray[np.bool_]:

@@ -36,7 +36,7 @@ class Evidence(Mapping[str, Any]):
         return float(self.interval.upper)
 
     def __getitem__(self, key: str) -> Any:
-        if key not in self.FACTS:
+        if key not in iter(self):
             raise KeyError(key)
         return getattr(self, key)
 
@@ -44,7 +44,7 @@ class Evidence(Mapping[str, Any]):
         return iter(self.FACTS)
 
     def __len__(self) -> int:
-        return len(self.FACTS)
+        return sum(1 for _ in self)
 
     def __repr__(self) -> str:
         return repr(dict(self))

@@ -80,6 +80,20 @@ def approximate(expression: Expression, values: Values) -> NDArray[np.float64]:
         return np.where(defined, compute(folded(expression), "floats", leaf), np.nan)
 
 
+def rounded(expression: Expression, values: Values) -> NDArray[Any]:
+    """As `approximate`, but where the data are short decimals each result is the exact one, rounded once."""
+    expression = folded(expression)
+    if values and all(column.size for column in values.values()):
+        with suppress(NotRational), np.errstate(all="ignore"):
+            found = _ratios(expression, {x: np.nan_to_num(column) for x, column in values.items()}, Ratios.short)
+            top, bottom = found.top.values, found.bottom.values
+            conditions = domain(expression)
+            if not conditions and np.all(bottom == 1):
+                return top
+            return np.where(holds(And(conditions), values), top / bottom, np.nan)
+    return approximate(expression, values)
+
+
 def exact(expression: Expression) -> Fraction | None:
     """The value of a constant expression, unless it has a variable, is undefined or is irrational."""
     found = folded(expression)
@@ -274,9 +288,13 @@ def _enclosed(column: NDArray[Any]) -> Range:
     return point if whole.all() else point.widened(slack=TINY).unless(whole, point)
 
 
-def _in_ratios(comparison: Comparison, columns: Values, read: Callable[[NDArray[Any]], Ratios]) -> Any:
+def _ratios(expression: Expression, columns: Values, read: Callable[[NDArray[Any]], Ratios]) -> Ratios:
     leaf = lru_cache(None)(lambda x: Ratios.constant(x.value) if isinstance(x, Constant) else read(columns[x]))
-    left, right = compute(comparison.left, "ratios", leaf), compute(comparison.right, "ratios", leaf)
+    return compute(expression, "ratios", leaf)
+
+
+def _in_ratios(comparison: Comparison, columns: Values, read: Callable[[NDArray[Any]], Ratios]) -> Any:
+    left, right = _ratios(comparison.left, columns, read), _ratios(comparison.right, columns, read)
     x, y = (left.top, right.top) if comparison.right == ZERO else left.crossed(right)
     return OPERATORS[comparison.operator](x.values, y.values)
 

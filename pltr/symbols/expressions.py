@@ -22,9 +22,14 @@ class Variable(Expression):
 
 @dataclass(frozen=True, slots=True)
 class Cell(Variable):
-    """`a`, `b`, `c` or `d` of a four-fold table."""
+    """`a`, `b`, `c` or `d` of a four-fold table. A plain comparison may have several tables, numbered from 0."""
 
     name: str
+    table: int = 0
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}{self.table or ''}"
 
 
 CELLS = Cell("a"), Cell("b"), Cell("c"), Cell("d")
@@ -87,12 +92,12 @@ class Iff(Proposition):
 class Quantifier:
     """A 4ft-quantifier: its associated function, over `CELLS`, with every definition expanded.
 
-    `measures` holds the named measures that it compares, for evidence. `text` is how the user wrote it.
+    `measures` holds the named measures that it compares, for evidence. `written` is its syntax.
     """
 
     proposition: Proposition
     measures: dict[str, Expression] = field(default_factory=dict, compare=False)
-    text: str = field(default="", compare=False)
+    written: object = field(default=None, compare=False)
 
 
 MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}

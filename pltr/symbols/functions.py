@@ -100,6 +100,15 @@ def _power_slopes(value: Range, x: Range, y: Range) -> tuple[Range, ...]:
     return y * x ** (Range.point(y.low - 1) if whole else y - _UNIT), value * _log(x)
 
 
+def _nonzero(x: Expression) -> list[Proposition]:
+    match x:
+        case Apply("*" | "sqrt", factors):
+            return [condition for factor in factors for condition in _nonzero(factor)]
+        case Apply("/", (top, _)):
+            return _nonzero(top)
+    return [Comparison("!=", x, ZERO)]
+
+
 def _natural(*arguments: Expression) -> list[Proposition]:
     return [Comparison(">=", x, ZERO) for x in arguments]
 
@@ -149,7 +158,7 @@ FUNCTIONS: dict[str, Function] = {
         operator.truediv,
         operator.truediv,
         slopes=lambda value, _, y: (_UNIT / y, -value / y),
-        domain=lambda _, y: [Comparison("!=", y, ZERO)],
+        domain=lambda _, y: _nonzero(y),
     ),
     "^": Function(2, np.power, reals.power, operator.pow, operator.pow, slopes=_power_slopes, domain=_power_domain),
     "abs": Function(1, np.abs, abs, abs, abs, slopes=lambda _, x: (Range(np.sign(x.low), np.sign(x.high)),)),

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 _DIGITS = 15  # two decimals of so many digits are never the same float
 _GREATEST_POWER = 64
+_HEAD = 500  # values that show how many places to try first
 
 
 class NotRational(Exception):
@@ -73,7 +74,8 @@ class Ratios:
         """A column of integers or of short decimals, in int64."""
         if column.dtype.kind != "f":
             return Ratios(_integers(column.astype(np.int64, copy=False)))
-        for places in range(_DIGITS + 1):
+        head = Ratios.short(column[:_HEAD]).bottom.values if len(column) > _HEAD else 1
+        for places in range(len(str(head)) - 1, _DIGITS + 1):
             scaled = np.rint(column * 10.0**places)
             if abs(scaled).max() >= 10.0**_DIGITS:
                 break

@@ -77,7 +77,9 @@ def grammar() -> str:
 
 @cache
 def _lark() -> Lark:
-    return Lark(grammar(), parser="lalr", start="script", keep_all_tokens=True)
+    """The tables are kept beside the bytecode, and are trusted as much."""
+    tables = Path(__file__).with_name("__pycache__") / "grammar.pickle"
+    return Lark(grammar(), parser="lalr", start="script", keep_all_tokens=True, cache=str(tables))
 
 
 def _build(tree: Any, source: Source, depth: int) -> Any:

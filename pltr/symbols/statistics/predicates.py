@@ -6,13 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pltr.data.domains import Kind
 
 Side = Literal["greater", "less", "two-sided"]
+Samples = Sequence[NDArray[Any]]
 
 
 class Design(Enum):
@@ -24,7 +26,7 @@ class Design(Enum):
     CORRELATED = "correlated[test](T[x], T[y])"
     DEPENDENT = "dependent[test](T[x], T[y])"
     MANY_SAMPLES = "differs[test](X, Y, ...)"
-    CALL = "predicate(T, ...)"
+    CALL = "test(T, ...)"
 
     @property
     def by_object(self) -> bool:
@@ -43,27 +45,48 @@ class Hypothesis:
     delta: Fraction = Fraction(0)
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """What a test found. Where it is undefined, `p_value` is None and `reason` says why."""
+class Outcome(NamedTuple):
+    """What a test found: numbers, or arrays for many tests at once. The p-value is NaN where the test is undefined.
 
-    p_value: float | None
-    reason: str | None = None
+    `log_p` is the natural logarithm, which still tells p-values apart where they underflow.
+    """
+
+    p_value: Any = np.nan
+    log_p: Any = np.nan
+    statistic: Any = np.nan
+    estimate: Any = np.nan
+    effect: Any = np.nan
 
 
 @dataclass(frozen=True, eq=False)
 class Predicate:
-    """A test in one design.
+    """A test in one design: a function of a summary of its samples. A search makes the same summaries in bulk.
 
-    `kinds` are the kinds of attribute that it takes. It is `multivariate` if a sample may have several attributes,
-    `directional` if it can be one-sided, and `shifts` if it takes a `delta`. `arity` is set for `Design.CALL`.
+    `kinds` are the kinds of attribute that it takes, and `least` is the fewest rows of a sample. It is `multivariate`
+    if a sample may have several attributes, `directional` if it can be one-sided, and `shifts` if it takes a `delta`.
+    `estimate` and `effect` name those figures of its outcome. `arity` is set for `Design.CALL`.
     """
 
     name: str
     design: Design
-    run: Callable[[Sequence[NDArray[Any]], Hypothesis], Outcome]
+    score: Callable[[Any, Hypothesis], Outcome]
+    summarise: Callable[[Samples, Hypothesis], Any]
     kinds: frozenset[Kind]
+    estimate: str = ""
+    effect: str = ""
+    least: int = 2
     multivariate: bool = False
     directional: bool = True
     shifts: bool = True
     arity: int | None = None
+
+    def run(self, samples: Samples, hypothesis: Hypothesis) -> Outcome:
+        if min(map(len, samples)) < self.least:
+            return Outcome()
+        with np.errstate(all="ignore"):
+            return Outcome(*map(float, self.score(self.summarise(samples, hypothesis), hypothesis)))
+
+
+def whole(samples: Samples, hypothesis: Hypothesis) -> Samples:
+    """The summary that is the samples themselves, with `delta` taken from the first."""
+    return [samples[0] - float(hypothesis.delta), *samples[1:]] if hypothesis.delta else samples

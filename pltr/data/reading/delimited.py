@@ -1,0 +1,105 @@
+"""CSV files and their kin. Polars reads a regular file in place; any other is tidied row by row first."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from pltr.data.reading import cells, grid, text
+from pltr.data.reading.grid import Grid, Record
+from pltr.data.reading.options import ReadOptions
+from pltr.data.relation import Relation
+from pltr.errors import DataError
+
+_SEPARATORS = ",;\t|"
+_SMALL = 100_000  # bytes that take no time to tidy
+_BLOCK = 2**18
+
+
+def read(path: Path, options: ReadOptions) -> Relation:
+    head = list(islice(text.lines(path, options.encoding), (options.skip or 0) + grid.SAMPLE))
+    separator = options.separator or _sniff([line for line in head[options.skip or 0 :] if line.strip()])
+    with suppress(DataError, pl.exceptions.PolarsError):  # the other way says what is wrong, and where
+        if (regular := _in_place(path, head, separator, options)) is not None:
+            relation = cells.relation(regular, options)
+            if _no_row_is_short(path, regular, relation):
+                return relation
+    where = f"{path}, line"
+    records = _records(text.lines(path, options.encoding), separator, where)
+    return cells.relation(grid.from_records(records, where, options, separator), options)
+
+
+def _sniff(lines: list[str]) -> str:
+    sample = "".join(lines[:40])
+    present = [mark for mark in _SEPARATORS if mark in re.sub(r'"[^"]*"', "", sample)]
+    if present == [","] and "," not in lines[0] and all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", x) for x in lines[1:]):
+        return ";"  # one column, with decimal commas
+    if len(present) < 2:
+        return (present or [","])[0]
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=present)
+    return (dialect and dialect.delimiter) or max(present, key=sample.count)
+
+
+def _records(lines: Iterable[str], separator: str, where: str) -> Iterator[Record]:
+    ended = False
+
+    def watched() -> Iterator[str]:
+        nonlocal ended
+        yield from lines
+        ended = True
+
+    reader, number = csv.reader(watched(), delimiter=separator, skipinitialspace=True), 1
+    csv.field_size_limit(2**31 - 1)
+    for row in reader:
+        if ended:
+            raise DataError(f"{where} {number}: a quote opens here and never closes")
+        yield number, row
+        number = reader.line_num + 1
+
+
+def _in_place(path: Path, head: list[str], separator: str, options: ReadOptions) -> Grid | None:
+    if options.encoding or text.is_compressed(path) or path.stat().st_size < _SMALL or separator not in _SEPARATORS:
+        return None
+    with path.open("rb") as file:
+        if re.search(rb'\r[^\n]|[,;\t|] +"|" +[,;\t|]', file.read(_SMALL)):
+            return None
+    records = [(number, [cell.strip() for cell in row]) for number, row in _records(head, separator, "")]
+    records = [record for record in records if any(record[1]) and record[0] > (options.skip or 0)]
+    layout = grid.find_layout(records, "", options)
+    if not (body := records[layout.skipped :]):
+        return None
+    rows = grid.scan(str(path.absolute()), len(layout.names), separator, skip=body[0][0] - 1)
+    return Grid(layout, rows, [row for _, row in body], str, separator)
+
+
+def _no_row_is_short(path: Path, table: Grid, relation: Relation) -> bool:
+    """Polars fills a short row with empty cells. So if the last column has any, count each line's separators."""
+    if not list(relation.schema.values())[-1].optional:
+        return True
+    separator, wanted = ord(table.separator), len(table.layout.names) - 1
+    full, rest = 0, b""
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK) or (rest and b"\n"):
+            data = np.frombuffer(rest + block, np.uint8)
+            marks, ends = data == separator, data == ord("\n")
+            if (quotes := data == ord('"')).any():
+                outside = ~np.logical_xor.accumulate(quotes)
+                marks, ends = marks & outside, ends & outside
+            if len(ends := np.flatnonzero(ends)):
+                counts = np.diff(np.searchsorted(np.flatnonzero(marks), ends), prepend=0)
+                if ((counts < wanted) & (np.diff(ends, prepend=-1) > 2 + counts) & (full + np.cumsum(counts == wanted) > 0)).any():
+                    return False
+                full += int((counts == wanted).sum())
+            elif block == b"\n":
+                return False
+            rest = data[ends[-1] + 1 if len(ends) else 0 :].tobytes()
+    return True

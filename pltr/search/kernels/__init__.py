@@ -1,0 +1,1 @@
+"""Compiled loops that only count and sum. Importing any module here imports Numba."""

@@ -1,0 +1,62 @@
+"""`mine`: search, then test, reduce and rank."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pltr.errors import MeaningError, located
+from pltr.search import judging, measures, planner
+from pltr.search.found import Filling, Found
+from pltr.search.harvest import Harvest
+from pltr.search.judging import Candidates, judge
+from pltr.search.reduction import reduce
+from pltr.search.rules import Mined, Rules
+from pltr.search.runner import Progress, Runner
+from pltr.search.significance import family, permutations
+from pltr.search.task import Task
+from pltr.semantics import core
+from pltr.trees import find
+
+
+def validate(task: Task) -> None:
+    """Raise now what the options would raise after the search."""
+    planner.plan(task)
+    reduce.validate(task)
+    if task.options.correction == "permutation" and find(task.formula, core.Test):
+        permutations.require_possible(task, [family.sole_test(variant.formula) for variant in task.variants])
+    if task.options.by:
+        measures.expression(task.options.by, dict.fromkeys(column_names(task)), task.scope)
+    elif task.options.top and not measures.default_ranking(task.formula):
+        raise MeaningError("these rules have nothing to be ranked by", task.statement.span)
+
+
+def column_names(task: Task) -> list[str]:
+    return [*judging.column_names(task.formula), *(family.column_names(task.formula) if find(task.formula, core.Test) else ())]
+
+
+def mine(task: Task, client: Any = None, progress: Progress | None = None) -> Rules:
+    options, plan, harvest = task.options, planner.plan(task), Harvest(task)
+    runner, parts = Runner(options.threads, client, progress), []
+    with located(task.statement.span):
+        for k, variant in enumerate(task.variants):
+            found = Found.concatenate(plan.run(task, variant, harvest, runner) or [_nothing(task)])
+            parts.append(Found(found.fillings, found.columns | {"variant": np.broadcast_to(np.int32(k), len(found))}))
+        if not harvest.top and sum(map(len, parts)) > options.limit:
+            raise task.too_many()
+        tested = None
+        if find(task.formula, core.Test):
+            found, tested = family.significant(task, parts, runner)
+        else:
+            found = Found.concatenate(parts)
+        found, dropped = reduce.reduce(task, found, runner)
+    if harvest.by and (options.top or options.by or tested is not None):
+        found = found.take(measures.best(measures.scores(harvest.by, found.columns, task.scope), options.top))
+    explained = None if dropped is None else Rules.of(Mined(task, dropped))
+    return Rules.of(Mined(task, found), tested, harvest.work, explained)
+
+
+def _nothing(task: Task) -> Found:
+    empty = {hole: Filling.of(np.zeros((0, 0), np.int32)) for hole in task.spaces}
+    return Found(empty, {name: np.zeros(0, np.int32) for name in (*judging.column_names(task.formula), "variant")})

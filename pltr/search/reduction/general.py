@@ -1,0 +1,82 @@
+"""Rules beside their more general rules, which have some of the literals of their first hole and are otherwise equal."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pltr.errors import MeaningError
+from pltr.search import items, measures, shapes, subsets
+from pltr.search.found import Filling, Found
+from pltr.search.runner import Runner
+from pltr.search.significance import corrections, family, scoring
+from pltr.search.task import Task
+from pltr.semantics import core
+from pltr.symbols.statistics.predicates import Design, Hypothesis
+from pltr.syntax.nodes import Name
+from pltr.trees import find, rewrite
+
+_AGAINST_A_GROUP = {"t": "welch", "wilcoxon": "mann_whitney"}
+
+
+def _hole(task: Task) -> str | None:
+    """The hole that is generalised: the antecedent's, or the first sample's."""
+    if task.options.only == "distinct":
+        test = family.sole_test(task.formula)
+        place = test.samples[0] if test and test.predicate.design in (Design.TWO_SAMPLES, Design.ONE_SAMPLE) else None
+    else:
+        place = next((rule.table.antecedent for rule in find(task.formula, core.Rule)), None)
+    holes = [hole.name for hole in find(place, core.Hole) if hole.name in task.free] if place else []
+    return next((hole for hole in holes if not items.disjunctions(task.spaces[hole].whole)), None)
+
+
+def validate(task: Task) -> None:
+    if _hole(task) is None:
+        needed = "one test of groups, with a conjunction in its first sample" if task.options.only == "distinct" else "a 4ft rule with a conjunction in its antecedent"
+        raise MeaningError(f'`only = "{task.options.only}"` needs {needed}', task.statement.span)
+
+
+def contexts(found: Found, *apart: str) -> Any:
+    """A key for each rule, which is equal where the variant and all but some holes are."""
+    variants = subsets.keys(found.columns["variant"][:, None], seed=1)
+    others = (subsets.keys(filling.rows, seed=2 + k) for k, (hole, filling) in enumerate(found.fillings.items()) if hole not in apart)
+    return sum(others, variants)
+
+
+def _index(task: Task, found: Found) -> tuple[str, subsets.Index]:
+    hole = _hole(task)
+    assert hole
+    return hole, subsets.Index(found.fillings[hole].rows, contexts(found, hole))
+
+
+def improving(task: Task, found: Found, runner: Runner) -> Any:
+    """The rules that are better than every more general one: those that arules does not call redundant."""
+    scores = measures.scores(task.options.by or Name("confidence"), found.columns, task.scope)
+    kept = np.ones(len(found), np.bool_)
+    for specific, general in _index(task, found)[1].more_general(kept):
+        kept[specific[scores[general] >= scores[specific] - 1e-15 * abs(scores[specific])]] = False
+    return kept
+
+
+def distinct(task: Task, found: Found, runner: Runner) -> Any:
+    """Aumann and Lindell's sub-rules: the group differs significantly from the rest of each more general group."""
+    (hole, index), kept = _index(task, found), np.ones(len(found), np.bool_)
+    pairs = list(index.more_general(kept))
+    specific, general = (np.concatenate([np.zeros(0, np.intp), *(pair[k] for pair in pairs)]) for k in (0, 1))
+    both = found.take(specific)
+    both.fillings[hole + "'"] = Filling(index.rows, general)
+    p = np.ones(len(both))
+    for k, variant in enumerate(task.variants):
+        test, own = family.sole_test(variant.formula), both.columns["variant"] == k
+        assert test
+        group = test.samples[0]
+        wider = rewrite(group, lambda node: core.Hole(hole + "'") if node == core.Hole(hole) else None)
+        name = test.predicate.name if test.predicate.design is Design.TWO_SAMPLES else _AGAINST_A_GROUP.get(test.predicate.name, test.predicate.name)
+        predicate = task.scope.predicates.get((name, Design.TWO_SAMPLES), task.scope.predicates["welch", Design.TWO_SAMPLES])
+        against_the_rest = core.Test(predicate, (group, core.Difference(wider, group, schema=group.schema)), Hypothesis())
+        p[own] = np.nan_to_num(scoring.score(task, against_the_rest, both.take(own), runner).outcome.p_value, nan=1)
+    correction = "holm" if task.options.correction == "permutation" else task.options.correction
+    kept[specific[corrections.adjust(p, correction) > float(1 - task.options.level)]] = False
+    return kept

@@ -1,0 +1,77 @@
+"""Westfall and Young's step-down correction: how often shuffled data give a p-value so small among the rules left."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pltr.errors import MeaningError
+from pltr.search import summaries
+from pltr.search.found import Found
+from pltr.search.runner import Runner
+from pltr.search.significance import scoring
+from pltr.search.stacks import Filled, Stacks
+from pltr.search.task import Task
+from pltr.semantics import core
+from pltr.semantics.samples import sample_cards
+from pltr.data import cards
+from pltr.symbols.statistics.predicates import Design
+
+_ROUNDING = 1e-9
+_ROUNDS_IN_A_PART = 16
+
+
+def require_possible(task: Task, tests: Sequence[core.Test | None]) -> None:
+    for test in tests:
+        if test is None or task.relation is None or any(len(sample.schema) > 1 for sample in test.samples):
+            raise MeaningError("the permutation correction needs one test, on single attributes of one relation", task.statement.span)
+        if test.predicate.design in (Design.TWO_SAMPLES, Design.MANY_SAMPLES, Design.CALL):
+            if test.hypothesis.delta or len({name for sample in test.samples for name in sample.schema}) > 1:
+                raise MeaningError("the permutation correction compares groups on one attribute, with no `delta`", task.statement.span)
+
+
+def adjust(task: Task, tests: Sequence[core.Test], parts: Sequence[Found], log_p: Any, runner: Runner) -> Any:
+    """The family is the fillings of each variant's test in turn. Every variant is shuffled by the same random keys."""
+    assert task.relation
+    relation, options, order, halt = task.relation[1], task.options, np.argsort(log_p, kind="stable"), runner.halt
+    observed = log_p[order] + _ROUNDING * np.maximum(1, np.minimum(abs(log_p[order]), 1e6))
+    family = [(test, Stacks(task, found), summaries.values_of(test.samples, relation), _reach(task, test)) for test, found in zip(tests, parts, strict=True)]
+
+    def work(first: int) -> Any:
+        hits = np.zeros(len(order), np.int64)
+        for round in range(first, min(first + _ROUNDS_IN_A_PART, options.permutations)):
+            shuffle = np.random.default_rng([options.seed, round]).permutation(relation.size)
+            shuffled = [scoring.of_stacks(test, stacks, _shuffled(test, values, rows, shuffle)).outcome.log_p for test, stacks, values, rows in family if not halt[0]]
+            if not halt[0]:
+                hits += np.fmin.accumulate(np.concatenate(shuffled)[order][::-1])[::-1] <= observed
+        return hits
+
+    hits = sum(runner.map(work, range(0, options.permutations, _ROUNDS_IN_A_PART)))
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate((hits + 1) / (options.permutations + 1))
+    return adjusted
+
+
+def _reach(task: Task, test: core.Test) -> Any:
+    """The rows that have the tested values and could be in a sample. Only these are shuffled."""
+    assert task.relation
+    name, relation = task.relation
+    anything = cards.Cards(cards.empty(relation.size), relation.everything)
+    database = Filled(task.scope.database, {(hole, name): anything for hole in task.spaces})
+    rows = np.bitwise_or.reduce([database.rows(sample)[name].possible for sample in test.samples])
+    for x_card in (relation.x_card(attribute) for sample in test.samples for attribute in sample.schema):
+        rows = rows if x_card is None else rows & ~x_card
+    return cards.unpack(rows, relation.size)
+
+
+def _shuffled(test: core.Test, values: summaries.Values, rows: Any, shuffle: Any) -> summaries.Values:
+    """The tested columns as they might be under the null hypothesis."""
+    design, delta = test.predicate.design, float(test.hypothesis.delta)
+    if design in (Design.ONE_SAMPLE, Design.PAIRED):
+        centre = delta + (values[1] if design is Design.PAIRED else 0)
+        return [np.where(shuffle % 2, values[0], 2 * centre - values[0]), *values[1:]]
+    moved = values[-1].copy()
+    moved[rows] = values[-1][shuffle[rows[shuffle]]]
+    return [values[0], moved] if design.by_object else [moved] * len(values)

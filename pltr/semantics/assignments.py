@@ -1,0 +1,142 @@
+"""`order` and `derive`: an attribute is added to a relation, or replaced."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from pltr import limits
+from pltr.data import cards, columns, derive
+from pltr.data.domains import Domain, Kind, Schema
+from pltr.data.relation import Column, Relation
+from pltr.errors import MeaningError, located
+from pltr.semantics import core
+from pltr.semantics.resolve import arguments
+from pltr.semantics.resolve.conditions import Conditions, resolve_attribute
+from pltr.semantics.resolve.vocabulary import unexpected, unknown
+from pltr.semantics.rows import Database
+from pltr.semantics.scope import Scope
+from pltr.semantics.settings import Settings
+from pltr.symbols import arithmetic
+from pltr.symbols.expressions import Apply, Constant, Expression
+from pltr.syntax import nodes
+from pltr.syntax.nodes import Node
+from pltr.syntax.statements import Assign
+
+_WHOLE_FUNCTIONS = {"+", "neg", "*", "abs", "min", "max"}
+_ROUNDING_FUNCTIONS = {"floor", "year", "month", "weekday"}
+
+
+def assign(statement: Assign, scope: Scope) -> Scope:
+    name, attribute = statement.relation.name, statement.attribute.name
+    if name not in scope.schemas:
+        raise unknown(statement.relation, "relation", list(scope.schemas))
+    schema = scope.schemas[name]
+    if statement.keyword == "derive" and name not in scope.relations:
+        raise MeaningError(f"`{name}` has no data to derive from", statement.relation.span, "name it with `let`")
+    relation = scope.relations.get(name) or _empty(schema)
+    with located(statement.value.span):
+        if statement.keyword == "order":
+            resolve_attribute(statement.attribute, schema, scope)
+            categories = arguments.listed(arguments.label)(statement.value, scope)
+            column = derive.ordered(attribute, relation.columns[attribute], categories)
+        else:
+            column = _derived(statement.value, relation, scope)
+    if name in scope.relations:
+        return scope.with_relation(name, relation.with_column(attribute, column))
+    return scope.with_schema(name, {**schema, attribute: replace(column.domain, optional=schema[attribute].optional)})
+
+
+def _empty(schema: Schema) -> Relation:
+    return Relation({name: Column(domain, np.zeros(0, np.int8)) for name, domain in schema.items()}, 0)
+
+
+def _derived(node: Node, relation: Relation, scope: Scope) -> Column:
+    reader = Conditions(relation.schema)
+    scope.weigh(node)
+    node, scope = reader.expand(node, scope)
+    match node:
+        case nodes.Name(name) if name in relation.schema:
+            return relation.columns[name]
+        case nodes.Call(nodes.Name("cut"), _):
+            return _cut(node, relation, scope)
+        case nodes.Call(nodes.Name(name), _) if name == "missing" or not reader.is_function(name, 1, scope):
+            if name != "missing" and name not in relation.schema:
+                reader.expression(node, scope)
+        case nodes.Not() | nodes.Connective() | nodes.Compare() | nodes.Boolean():
+            pass
+        case _:
+            return _computed(reader.expression(node, scope), relation)
+    sure, possible = Database({"": relation}, Settings()).cards(reader.proposition(node, scope), "")
+    return columns.boolean(cards.unpack(sure, relation.size), cards.unpack(sure | ~possible, relation.size))
+
+
+def _computed(expression: Expression, relation: Relation) -> Column:
+    """Missing where an attribute is missing or the value is undefined."""
+    used = {x: relation.columns[x.name] for x in arithmetic.variables(expression) if isinstance(x, core.Attribute)}
+    values = arithmetic.rounded(expression, {attribute: column.values for attribute, column in used.items()})
+    values = np.broadcast_to(values, relation.size)
+    masks = [column.known for column in used.values() if column.known is not None]
+    known = reduce(operator.and_, masks, np.isfinite(values))
+    kind = _kind(expression)
+    if kind is Kind.INTEGER and np.abs(values).max(initial=0, where=known) >= 2**63:
+        kind = Kind.REAL
+    return columns.numeric(values, known, kind)
+
+
+def _kind(expression: Expression) -> Kind:
+    match expression:
+        case core.Attribute(_, Domain(kind)):
+            return kind
+        case Constant(value) if value.denominator == 1:
+            return Kind.INTEGER
+        case Apply(function, _) if function in _ROUNDING_FUNCTIONS:
+            return Kind.INTEGER
+        case Apply(function, operands) if function in _WHOLE_FUNCTIONS:
+            kinds = [_kind(operand) for operand in operands]
+            moved = function == "+" and kinds.count(Kind.DATE) == 1 and not any(map(_negated_date, operands))
+            if moved or (function in ("min", "max") and Kind.DATE in kinds):
+                return Kind.DATE
+            return Kind.INTEGER if set(kinds) == {Kind.INTEGER} else Kind.REAL
+    return Kind.REAL
+
+
+def _negated_date(operand: Expression) -> bool:
+    return isinstance(operand, Apply) and operand.function == "neg" and _kind(operand.arguments[0]) is Kind.DATE
+
+
+def _cut(node: nodes.Call, relation: Relation, scope: Scope) -> Column:
+    count = arguments.whole(1, limits.CATEGORIES)
+    readers: dict[str, Callable[[Node, Scope], Any]] = {
+        "edges": arguments.listed(_edge),
+        "bins": count,
+        "quantiles": count,
+        "labels": arguments.listed(arguments.label),
+    }
+    positional, named = arguments.split(node.arguments)
+    options = arguments.read_options(named, readers, scope)
+    ways = len(positional) - 1 + len(options.keys() - {"labels"})
+    if not positional or ways != 1:
+        hint = "write `cut(x, [0, 10, 20])`, `cut(x, bins = 4)` or `cut(x, quantiles = 4)`"
+        raise MeaningError("`cut` takes a value and one way to cut it", node.span, hint)
+    if len(positional) == 2:
+        options["edges"] = readers["edges"](positional[1], scope)
+    column = _derived(positional[0], relation, scope)
+    if column.domain.discrete:
+        raise unexpected(positional[0], "numbers or dates to cut")
+    return derive.cut(column, **options)
+
+
+def _edge(node: Node, scope: Scope) -> Fraction | float:
+    match node:
+        case nodes.Name("inf") | nodes.Negative(nodes.Name("inf")):
+            return -np.inf if isinstance(node, nodes.Negative) else np.inf
+    if (value := arithmetic.exact(Conditions({}).expression(node, scope))) is None:
+        raise unexpected(node, "a number or a date")
+    return value

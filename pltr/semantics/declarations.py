@@ -1,0 +1,88 @@
+"""The statements that give no result, but a new scope."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from pltr.data.domains import Domain, Kind
+from pltr.errors import MeaningError, located
+from pltr.semantics.assignments import assign
+from pltr.semantics.loading import load_statement
+from pltr.semantics.resolve import arguments
+from pltr.semantics.resolve.formulas import resolve_formula
+from pltr.semantics.resolve.quantifiers import COUNTS, resolve_measure, resolve_quantifier
+from pltr.semantics.resolve.terms import is_term, resolve_term
+from pltr.semantics.resolve.vocabulary import unexpected, unknown
+from pltr.semantics.scope import Scope, Symbol
+from pltr.semantics.settings import CHOICES
+from pltr.syntax import nodes, statements
+from pltr.syntax.nodes import Node
+from pltr.trees import find, walk
+
+_KINDS = {kind.value: kind for kind in (Kind.BOOLEAN, Kind.INTEGER, Kind.REAL, Kind.DATE)}
+
+
+def declare(statement: Node, scope: Scope) -> Scope | None:
+    """The scope after a declaration, or None if the statement is not one."""
+    with located(statement.span):
+        match statement:
+            case statements.Load():
+                after, statement = load_statement(statement, scope)
+            case statements.DeclareRelation(name, fields):
+                _require_distinct([field.name for field in fields])
+                after = scope.with_schema(name.name, {field.name.name: _domain(field, scope) for field in fields})
+            case statements.Assign():
+                after = assign(statement, scope)
+            case statements.Define():
+                after = _define(statement, scope)
+            case statements.DeclarePredicate(name, arity):
+                after = scope.with_name(name.name, Symbol(arguments.whole(1)(arity, scope)))
+            case statements.DeclareFormulas(names):
+                after = scope
+                for name in names:
+                    after = after.with_name(name.name, Symbol(0))
+            case statements.Set(option):
+                readers = {name: arguments.choice(*choices) for name, choices in CHOICES.items()}
+                chosen = arguments.read_options([option], readers, scope)
+                after = replace(scope, settings=replace(scope.settings, **chosen))
+            case _:
+                return None
+    return replace(after, history=(scope.history, statement))
+
+
+def _domain(field: statements.Field, scope: Scope) -> Domain:
+    if isinstance(field.domain, nodes.Name):
+        if (kind := _KINDS.get(field.domain.name)) is None:
+            raise unknown(field.domain, "kind of attribute", list(_KINDS))
+        return Domain.boolean(field.optional) if kind is Kind.BOOLEAN else Domain(kind, (), field.optional)
+    categories = arguments.listed(arguments.label)(field.domain, scope)
+    if not categories or len(set(categories)) < len(categories):
+        raise unexpected(field.domain, "one or more categories, each listed once")
+    kind = Kind.ORDINAL if isinstance(field.domain, nodes.ListOf) else Kind.CATEGORY
+    return Domain(kind, categories, field.optional)
+
+
+def _require_distinct(names: list[nodes.Name] | tuple[nodes.Name, ...]) -> None:
+    seen = set()
+    for name in names:
+        if name.name in seen:
+            raise MeaningError(f"`{name.name}` is listed twice", name.span)
+        seen.add(name.name)
+
+
+def _define(statement: statements.Define, scope: Scope) -> Scope:
+    """A definition is checked at once, unless its meaning depends on where it will be used."""
+    name, body = statement.name, statement.body
+    definition = scope.definition(statement)
+    if statement.keyword != "let":
+        _require_distinct(statement.parameters)
+        if taken := [found for found in (name, *statement.parameters) if found.name in COUNTS]:
+            raise MeaningError(f"`{taken[0]}` is a count of the four-fold table", taken[0].span, "choose another name")
+        resolve = resolve_measure if statement.keyword == "measure" else resolve_quantifier
+        resolve(body, scope.inside(definition, [nodes.number(1)] * len(statement.parameters)))
+    elif scope.schemas and not find(scope.exposed(body), nodes.Hole):
+        if is_term(body, scope) and not isinstance(body, nodes.Name):
+            resolve_term(body, scope)
+        elif not isinstance(body, nodes.ListOf) and any(isinstance(x, nodes.Rule | nodes.Test) for x in walk(body)):
+            resolve_formula(body, scope)
+    return scope.with_name(name.name, definition)

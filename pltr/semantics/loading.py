@@ -1,0 +1,54 @@
+"""The `load` statement and its options."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from pltr.data.reading import sources
+from pltr.data.reading.options import DATE_ORDERS, FORMATS, ReadOptions
+from pltr.semantics.resolve import arguments
+from pltr.semantics.scope import Scope
+from pltr.syntax import nodes
+from pltr.syntax.nodes import Node
+from pltr.syntax.statements import Load
+
+_text = arguments.text
+
+
+def _texts(node: Node, scope: Scope) -> tuple[str, ...]:
+    if isinstance(scope.expand(node)[0], nodes.ListOf | nodes.SetOf):
+        return arguments.listed(arguments.label)(node, scope)
+    return (arguments.label(node, scope),)
+
+
+def _sheet(node: Node, scope: Scope) -> str | int:
+    return arguments.whole(1)(node, scope) if isinstance(node, nodes.Number) else _text(node, scope)
+
+
+_READERS: dict[str, arguments.Reader] = {
+    "format": arguments.choice(*FORMATS),
+    "separator": _text,
+    "decimal": arguments.choice(".", ","),
+    "encoding": _text,
+    "dates": arguments.choice(*DATE_ORDERS),
+    "case": arguments.choice("keep", "merge"),
+    "missing": _texts,
+    "text": _texts,
+    "names": _texts,
+    "header": arguments.flag,
+    "skip": arguments.whole(0),
+    "sheet": _sheet,
+    "basket": _text,
+    "item": _text,
+}
+
+
+def read_options(statement: Load, scope: Scope) -> ReadOptions:
+    return ReadOptions(**arguments.read_options(statement.options, _READERS, scope))
+
+
+def load_statement(statement: Load, scope: Scope) -> tuple[Scope, Load]:
+    """The scope with the relation in it, and the statement as it would be written in any folder."""
+    path = sources.locate(statement.path.value, scope.folder)
+    relation = sources.load(path, read_options(statement, scope))
+    return scope.with_relation(statement.name.name, relation), replace(statement, path=nodes.Text(str(path.absolute())))

@@ -1,0 +1,183 @@
+"""Selection conditions on the attributes of one type."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from pltr.data import dates
+from pltr.data.domains import Category, Kind, Schema
+from pltr.errors import MeaningError, located, suggest
+from pltr.semantics import core
+from pltr.semantics.resolve.vocabulary import Vocabulary, brief, unexpected, unknown
+from pltr.semantics.scope import Scope
+from pltr.symbols.arithmetic import OPERATORS
+from pltr.symbols.expressions import MIRRORED, Comparison, Constant, Expression, Proposition
+from pltr.symbols.functions import FUNCTIONS
+from pltr.syntax import nodes
+from pltr.syntax.nodes import Node
+from pltr.syntax.spelling import spell_name
+from pltr.trees import find
+
+
+def resolve_condition(node: Node, schema: Schema, scope: Scope) -> Proposition:
+    return Conditions(schema).proposition(node, scope)
+
+
+def resolve_attribute(node: Node, schema: Schema, scope: Scope) -> core.Attribute:
+    reader = Conditions(schema)
+    node, scope = reader.expand(node, scope)
+    if not isinstance(node, nodes.Name):
+        hint = "an attribute's name takes no quotes, or else backticks" if isinstance(node, nodes.Text) else None
+        raise unexpected(node, "an attribute", hint)
+    if node.name not in schema:
+        raise unknown(node, "attribute", list(schema))
+    return core.Attribute(node.name, schema[node.name])
+
+
+class Conditions(Vocabulary):
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+
+    def expand(self, node: Node, scope: Scope) -> tuple[Node, Scope]:
+        """As in any vocabulary, but an attribute is not hidden by a `let`."""
+        while not self._attribute(node) and (definition := scope.let(node)):
+            node, scope = definition.body, scope.inside(definition)
+        if isinstance(node, nodes.Hole) and (name := scope.attribute_for(node)):
+            return nodes.Name(name, span=node.span), scope
+        return node, scope
+
+    def variable(self, node: Node, scope: Scope) -> Expression:
+        match node:
+            case nodes.Text(text):
+                with located(node.span):
+                    return Constant(dates.days(text))
+            case nodes.Call(nodes.Name() as name, _):
+                raise unknown(name, "function", [name for name in FUNCTIONS if name.isidentifier()])
+            case nodes.Name():
+                attribute = resolve_attribute(node, self.schema, scope)
+                if attribute.domain.discrete:
+                    raise MeaningError(f"`{attribute.name}` holds {attribute.domain.kind.plural}, not numbers", node.span)
+                self._refuse_rival(node, scope, self.expression)
+                return attribute
+        raise unexpected(node, "a number or a numeric attribute")
+
+    def atom(self, node: Node, scope: Scope) -> Proposition:
+        match node:
+            case nodes.Hole(name):
+                return core.Hole(name)
+            case nodes.Name():
+                return self._bare(node, scope)
+            case nodes.Call(nodes.Name("missing"), (nodes.Name() | nodes.Hole() as argument,)):
+                return core.Missing(resolve_attribute(argument, self.schema, scope))
+            case nodes.Call(nodes.Name() | nodes.Hole() as target, arguments):
+                resolve_attribute(target, self.schema, scope)
+                listing = nodes.Compare("in", target, nodes.SetOf(arguments, span=node.span), span=node.span)
+                return self.atom(listing, scope)
+            case nodes.Compare():
+                return self._comparison(node, scope)
+        raise unexpected(node, "a condition")
+
+    def _attribute(self, node: Node) -> core.Attribute | None:
+        if isinstance(node, nodes.Name) and node.name in self.schema:
+            return core.Attribute(node.name, self.schema[node.name])
+        return None
+
+    def _bare(self, node: nodes.Name, scope: Scope) -> Proposition:
+        attribute = resolve_attribute(node, self.schema, scope) if node.name in self.schema else None
+        if attribute is None:
+            raise unknown(node, "attribute or condition", [*self.schema, *scope.names])
+        if attribute.domain.kind is Kind.BOOLEAN:
+            self._refuse_rival(node, scope, self.proposition)
+            return core.Member(attribute, frozenset({True}))
+        if definition := scope.let(node):
+            return self.proposition(definition.body, scope.inside(definition))
+        categories = attribute.domain.categories
+        example = f"= {nodes.Text(str(categories[-1]))}" if categories else "> 0"
+        raise MeaningError(
+            f"`{node.name}` is not a Boolean attribute", node.span, f"compare it: `{spell_name(node.name)} {example}`"
+        )
+
+    def _refuse_rival(self, node: nodes.Name, scope: Scope, read: Callable[[Node, Scope], Any]) -> None:
+        """An attribute and a `let` may share a name, unless either could be meant."""
+        rival = None
+        if (definition := scope.let(node)) and definition.body != node:
+            with suppress(MeaningError):
+                rival = read(definition.body, scope.inside(definition))
+        if rival is not None:
+            raise MeaningError(f"`{node.name}` is both an attribute and a `let`", node.span, "rename the `let`")
+
+    def _comparison(self, node: nodes.Compare, scope: Scope) -> Proposition:
+        sign = node.operator
+        (left, left_scope), (right, right_scope) = self.expand(node.left, scope), self.expand(node.right, scope)
+        one, other = self._attribute(left), self._attribute(right)
+        if one and other and one.domain.discrete and other.domain.discrete and sign != "in":
+            return _match(node, one, other)
+        if one and one.domain.discrete:
+            return self._member(one, sign, right, right_scope, node)
+        if other and other.domain.discrete and sign != "in":
+            return self._member(other, MIRRORED[sign], left, left_scope, node)
+        dated = any(attribute and attribute.domain.kind is Kind.DATE for attribute in (one, other))
+        for side, attribute in (right, one), (left, other):
+            values = side.items if isinstance(side, nodes.SetOf | nodes.ListOf) else (side,)
+            for value in values if attribute else ():
+                if isinstance(value, nodes.Number if dated else nodes.Text):
+                    wanted = 'a date such as "2024-01-31"' if dated else "a number"
+                    raise unexpected(value, f"{wanted} to compare with `{attribute and attribute.name}`")
+        comparison = super().atom(node, scope)
+        if isinstance(comparison, Comparison) and any(isinstance(side, nodes.Text) for side in (left, right)):
+            if not any(found.domain.kind is Kind.DATE for found in find(comparison, core.Attribute)):
+                raise MeaningError("a text is compared with something that is no category or date", node.span)
+        return comparison
+
+    def _member(self, attribute: core.Attribute, sign: str, value: Node, scope: Scope, whole: Node) -> core.Member:
+        domain = attribute.domain
+        if sign == "in" and isinstance(value, nodes.SetOf | nodes.ListOf):
+            return core.Member(attribute, frozenset(category(item, attribute, scope) for item in value.items))
+        if sign == "in" and not isinstance(value, nodes.Range):
+            raise unexpected(value, 'some categories such as `{"a", "b"}`')
+        if sign not in ("=", "!="):
+            require_order(attribute, whole)
+        if isinstance(value, nodes.Range) and sign == "in":
+            low, high = (domain.codes[category(end, attribute, scope)] for end in (value.low, value.high))
+            return core.Member(attribute, frozenset(domain.categories[low : high + 1]))
+        named = category(value, attribute, scope)
+        if sign == "=":
+            return core.Member(attribute, frozenset({named}))
+        compare, code = OPERATORS[sign], domain.codes[named]
+        return core.Member(attribute, frozenset(c for k, c in enumerate(domain.categories) if compare(k, code)))
+
+
+def category(node: Node, attribute: core.Attribute, scope: Scope) -> Category:
+    node, _ = scope.expand(node)
+    domain = attribute.domain
+    if domain.kind is Kind.BOOLEAN:
+        if not isinstance(node, nodes.Boolean):
+            raise unexpected(node, f"`true` or `false` for the Boolean attribute `{attribute.name}`")
+        return node.value
+    if isinstance(node, nodes.Text | nodes.Number | nodes.Negative):
+        name = node.value if isinstance(node, nodes.Text) else str(node)
+        if name in domain.codes:
+            return name
+        hint = suggest(name, map(str, domain.categories), '"')
+        raise MeaningError(f"`{attribute.name}` has no category {brief(nodes.Text(name))}", node.span, hint)
+    hint = suggest(node.name if isinstance(node, nodes.Name) else "", map(str, domain.categories), '"')
+    raise unexpected(node, f"a category of `{attribute.name}` in quotes", hint)
+
+
+def require_order(attribute: core.Attribute, node: Node) -> None:
+    if attribute.domain.kind in (Kind.CATEGORY, Kind.BOOLEAN):
+        hint = f'give one with `order R.{spell_name(attribute.name)} = ["first", "second", ...]`'
+        raise MeaningError(f"the categories of `{attribute.name}` have no order", node.span, hint)
+
+
+def _match(node: nodes.Compare, left: core.Attribute, right: core.Attribute) -> core.Match:
+    if (left.domain.kind is Kind.BOOLEAN) != (right.domain.kind is Kind.BOOLEAN):
+        raise MeaningError("a Boolean attribute cannot be compared with categories", node.span)
+    if node.operator not in ("=", "!="):
+        require_order(left, node.left)
+        require_order(right, node.right)
+        if left.domain.categories != right.domain.categories:
+            raise MeaningError(f"`{left.name}` and `{right.name}` are not on the same scale", node.span)
+    return core.Match(node.operator, left, right)

@@ -1,0 +1,129 @@
+"""Formulas: connectives, 4ft rules, plain comparisons and calls of predicates."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from pltr.data.domains import Kind
+from pltr.errors import MeaningError
+from pltr.semantics import core
+from pltr.semantics.resolve import hypotheses
+from pltr.semantics.resolve.quantifiers import COUNTS, defined_names, resolve_measure, resolve_quantifier
+from pltr.semantics.resolve.terms import is_term, resolve_table, resolve_term
+from pltr.semantics.resolve.vocabulary import Vocabulary, brief, unexpected, unknown, wrong_arity
+from pltr.semantics.scope import Scope, Symbol
+from pltr.symbols.expressions import Comparison, Constant, Expression
+from pltr.symbols.functions import FUNCTIONS
+from pltr.symbols.statistics.predicates import Design
+from pltr.syntax import nodes
+from pltr.syntax.nodes import Node
+from pltr.data import dates
+from pltr.errors import located
+
+
+def resolve_formula(node: Node, scope: Scope) -> core.Formula:
+    scope.weigh(node)
+    formula = _formula(node, scope)
+    return formula if formula.written is node else replace(formula, written=node)
+
+
+def _formula(node: Node, scope: Scope) -> core.Formula:
+    node, scope = scope.expand(node)
+    match node:
+        case nodes.Boolean(value):
+            return core.Certain(value, written=node)
+        case nodes.Not(operand):
+            return core.Negation(_formula(operand, scope), written=node)
+        case nodes.Connective("<=>", _):
+            raise MeaningError("`<=>` joins conditions, not formulas", node.span, "ask `check F === G`")
+        case nodes.Connective(operator, operands):
+            parts = tuple(_formula(operand, scope) for operand in operands)
+            if operator == "=>":
+                parts = core.Negation(parts[0], written=nodes.Not(operands[0])), parts[1]
+            return (core.Conjunction if operator == "and" else core.Disjunction)(parts, written=node)
+        case nodes.Rule(term, antecedent, quantifier, succedent):
+            table = resolve_table(term, antecedent, succedent, scope)
+            return core.Rule(table, resolve_quantifier(quantifier, scope), written=node)
+        case nodes.Test():
+            return hypotheses.resolve_comparison(node, scope)
+        case nodes.Compare("in", value, nodes.Range(low, high)):
+            ends = tuple(nodes.Compare(sign, value, end, span=node.span) for sign, end in ((">=", low), ("<=", high)))
+            return _formula(nodes.Connective("and", ends, span=node.span), scope)
+        case nodes.Compare(operator, left, right) if operator != "in":
+            sides = (_Quantities().expression(side, scope) for side in (left, right))
+            return core.Plain(Comparison(operator, *sides), written=node)
+        case _ if is_term(node, scope):
+            resolve_term(node, scope)
+            raise unexpected(node, "a formula", f"a term has no truth value; try `count({brief(node)}) > 0`")
+        case nodes.Call(nodes.Index(nodes.Name(family), choice), _) if family in hypotheses.FAMILIES:
+            return hypotheses.resolve_family(node, hypotheses.FAMILIES[family], choice, scope)
+        case nodes.Call(nodes.Index(nodes.Name() as family, _), _):
+            raise unknown(family, "predicate", list(hypotheses.FAMILIES))
+        case nodes.Name() as name:
+            return _call(node, name, (), scope)
+        case nodes.Call(nodes.Name() as name, arguments):
+            return _call(node, name, arguments, scope)
+        case nodes.Table():
+            raise unexpected(node, "a formula", f"compare a measure of it: `confidence({brief(node)}) >= 0.9`")
+    raise unexpected(node, "a formula")
+
+
+def _call(node: Node, name: nodes.Name, arguments: tuple[Node, ...], scope: Scope) -> core.Formula:
+    if isinstance(symbol := scope.names.get(name.name), Symbol):
+        if len(arguments) != symbol.arity:
+            raise wrong_arity(node, name.name, symbol.arity)
+        terms = tuple(resolve_term(argument, scope) for argument in arguments)
+        return core.Uninterpreted(name.name, terms, written=node)
+    if isinstance(node, nodes.Call):
+        if predicate := scope.predicates.get((name.name, Design.CALL)):
+            return hypotheses.resolve_call(node, predicate, scope)
+        if design := hypotheses.FAMILIES.get(name.name):
+            raise MeaningError(f"`{name}` needs the name of a test", node.span, f"write `{design.value}`")
+        if name.name in ("count", *core.AGGREGATES) or scope.measure(name.name):
+            raise unexpected(node, "a formula", f"compare it: `{brief(node)} > 0`")
+    registered = [known for known, design in scope.predicates if design is Design.CALL]
+    raise unknown(name, "predicate or relation" if arguments else "formula", [*scope.names, *scope.schemas, *registered])
+
+
+class _Quantities(Vocabulary):
+    """The two sides of a plain comparison."""
+
+    def is_function(self, name: str, arguments: int, scope: Scope) -> bool:
+        return name in FUNCTIONS and (name not in core.AGGREGATES or arguments > 1)
+
+    def variable(self, node: Node, scope: Scope) -> Expression:
+        match node:
+            case nodes.Text(text):
+                with located(node.span):
+                    return Constant(dates.days(text))
+            case _ if is_term(node, scope):
+                hint = "compare samples with a test, as in `X >[welch] Y`, or take `mean(...)` or `count(...)`"
+                raise unexpected(node, "a number", hint)
+            case nodes.Call(nodes.Name(name), arguments) if name in ("count", *core.AGGREGATES):
+                if len(arguments) != 1:
+                    raise wrong_arity(node, name, 1)
+                term = resolve_term(arguments[0], scope)
+                return core.Count(term, written=node) if name == "count" else _aggregate(node, name, term)
+            case nodes.Call(nodes.Name() as name, (table, *parameters)):
+                return _measured(node, name, table, tuple(parameters), scope)
+        raise unexpected(node, "a number, such as `count(R)` or `mean(R[x])`", "a condition goes inside `R(...)`")
+
+
+def _aggregate(node: nodes.Call, function: str, term: core.Term) -> core.Aggregate:
+    if len(term.schema) != 1:
+        hint = f"project it: `{function}({brief(node.arguments[0])}[attribute])`"
+        raise MeaningError(f"`{function}` needs a term of one attribute", node.span, hint)
+    ((name, domain),) = term.schema.items()
+    if domain.kind in (Kind.CATEGORY, Kind.ORDINAL):
+        raise MeaningError(f"`{function}` needs numbers, but `{name}` holds {domain.kind.plural}", node.span)
+    return core.Aggregate(function, term, written=node)
+
+
+def _measured(node: Node, name: nodes.Name, table: Node, parameters: tuple[Node, ...], scope: Scope) -> core.Measured:
+    if name.name not in COUNTS and not scope.measure(name.name):
+        raise unknown(name, "function or measure", ["count", *core.AGGREGATES, *defined_names("measure", scope)])
+    measure = resolve_measure(nodes.Call(name, parameters, span=node.span) if parameters else name, scope)
+    table, scope = scope.expand(table)
+    if not isinstance(table, nodes.Table):
+        raise unexpected(table, "a table, such as `R{antecedent, succedent}`")
+    return core.Measured(measure, resolve_table(table.term, table.antecedent, table.succedent, scope), written=node)

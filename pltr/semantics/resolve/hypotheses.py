@@ -1,0 +1,106 @@
+"""Statistical predicates: which test is meant, of which samples, against which alternative."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from pltr.data.domains import Kind
+from pltr.errors import MeaningError, suggest
+from pltr.semantics import core
+from pltr.semantics.resolve import arguments
+from pltr.semantics.resolve.terms import is_term, resolve_term
+from pltr.semantics.resolve.vocabulary import brief, resolve_number, unexpected, wrong_arity
+from pltr.semantics.scope import Scope
+from pltr.symbols.statistics.predicates import Design, Hypothesis, Predicate, Side
+from pltr.syntax import nodes
+from pltr.syntax.nodes import Node
+
+FAMILIES = {"correlated": Design.CORRELATED, "dependent": Design.DEPENDENT, "differs": Design.MANY_SAMPLES}
+_SIDES: dict[str, Side] = {"positive": "greater", "negative": "less", "both": "two-sided"}
+
+
+def resolve_comparison(node: nodes.Test, scope: Scope) -> core.Test:
+    """`X >[test] Y`, where one side may be a number."""
+    left, right = (node.right, node.left) if node.operator == "<" else (node.left, node.right)
+    side: Side = "two-sided" if node.operator == "!=" else "greater"
+    numbers = [_is_number(operand, scope) for operand in (left, right)]
+    designs = [Design.ONE_SAMPLE] if any(numbers) else [Design.TWO_SAMPLES, Design.PAIRED]
+    predicate, named = _predicate(node.arguments, designs, scope)
+    delta = arguments.read_options(named, {"delta": resolve_number}, scope).get("delta", Fraction(0))
+    if delta and not predicate.shifts:
+        raise MeaningError(f"`{predicate.name}` takes no `delta`", named[0].span)
+    if side != "two-sided" and not predicate.directional:
+        raise MeaningError(f"`{predicate.name}` has no direction", node.span, f"write `!=[{predicate.name}]`")
+    if numbers[1]:
+        return _test(node, predicate, [left], Hypothesis(side, resolve_number(right, scope) + delta), scope)
+    if numbers[0]:
+        side = "less" if side == "greater" else side
+        return _test(node, predicate, [right], Hypothesis(side, resolve_number(left, scope) - delta), scope)
+    return _test(node, predicate, [left, right], Hypothesis(side, delta), scope)
+
+
+def resolve_family(node: nodes.Call, design: Design, choice: Sequence[Node], scope: Scope) -> core.Test:
+    """`correlated[test](...)`, `dependent[test](...)` or `differs[test](...)`."""
+    predicate, named = _predicate(choice, [design], scope)
+    readers = {"side": arguments.choice(*_SIDES)} if predicate.directional else {}
+    side = _SIDES[arguments.read_options(named, readers, scope).get("side", "both")]
+    count = len(node.arguments)
+    if count < 2 or (count > 2 and design.by_object):
+        raise wrong_arity(node, brief(node.target), 2 if design.by_object else "2 or more", f"write `{design.value}`")
+    return _test(node, predicate, node.arguments, Hypothesis(side), scope)
+
+
+def resolve_call(node: nodes.Call, predicate: Predicate, scope: Scope) -> core.Test:
+    """A predicate that was registered from Python."""
+    if predicate.arity is not None and len(node.arguments) != predicate.arity:
+        raise wrong_arity(node, predicate.name, predicate.arity)
+    return _test(node, predicate, node.arguments, Hypothesis(), scope)
+
+
+def _is_number(node: Node, scope: Scope) -> bool:
+    expanded, inner = scope.expand(node)
+    if isinstance(expanded, nodes.Chain):
+        return all(_is_number(operand, inner) for operand in expanded.operands)
+    return not is_term(node, scope) and isinstance(expanded, nodes.Number | nodes.Negative | nodes.Power)
+
+
+def _predicate(choice: Sequence[Node], designs: list[Design], scope: Scope) -> tuple[Predicate, list[arguments.Option]]:
+    positional, named = arguments.split(choice)
+    if len(positional) != 1 or not isinstance(name := positional[0], nodes.Name):
+        raise unexpected((positional or choice)[-1], "a test's name, and then options such as `delta = 1`")
+    for design in designs:
+        if predicate := scope.predicates.get((name.name, design)):
+            return predicate, named
+    if elsewhere := [design for known, design in scope.predicates if known == name.name]:
+        hint = f"write `{elsewhere[0].value.replace('test', name.name)}`"
+        raise MeaningError(f"`{name.name}` cannot be used like this", name.span, hint)
+    fitting = [known for known, design in scope.predicates if design in designs]
+    raise MeaningError(f"there is no test `{name.name}`", name.span, suggest(name.name, fitting))
+
+
+def _test(node: Node, predicate: Predicate, labels: Sequence[Node], hypothesis: Hypothesis, scope: Scope) -> core.Test:
+    samples = tuple(resolve_term(label, scope) for label in labels)
+    for label, sample in zip(labels, samples, strict=True):
+        if len(sample.schema) != 1 and not predicate.multivariate:
+            hint = f"project it: `{brief(label)}[attribute]`"
+            raise MeaningError(f"`{predicate.name}` needs a sample of one attribute", label.span, hint)
+        for name, domain in sample.schema.items():
+            if domain.kind not in predicate.kinds:
+                wanted = " or ".join(sorted({kind.plural for kind in predicate.kinds}))
+                message = f"`{predicate.name}` needs {wanted}, but `{name}` holds {domain.kind.plural}"
+                raise MeaningError(message, label.span)
+    if predicate.design in (Design.TWO_SAMPLES, Design.PAIRED, Design.MANY_SAMPLES):
+        _require_one_scale(samples, labels)
+    return core.Test(predicate, samples, hypothesis, tuple(labels), written=node)
+
+
+def _require_one_scale(samples: Sequence[core.Term], labels: Sequence[Node]) -> None:
+    def scale(sample: core.Term) -> list[object]:
+        return [(d.kind is Kind.DATE, d.kind is Kind.ORDINAL and d.categories) for d in sample.schema.values()]
+
+    for label, sample in zip(labels, samples, strict=True):
+        if len(sample.schema) != len(samples[0].schema):
+            raise MeaningError("the samples have different numbers of attributes", label.span)
+        if scale(sample) != scale(samples[0]):
+            raise MeaningError("the samples are not on the same scale", label.span)

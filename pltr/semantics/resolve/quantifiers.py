@@ -1,0 +1,88 @@
+"""Quantifiers and measures, with every definition expanded down to the cells of the four-fold table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pltr.errors import MeaningError
+from pltr.semantics.resolve.vocabulary import Vocabulary, brief, unexpected, unknown, wrong_arity
+from pltr.semantics.scope import Definition, Scope
+from pltr.symbols import prelude
+from pltr.symbols.expressions import CELLS, Apply, Expression, Proposition, Quantifier
+from pltr.symbols.functions import FUNCTIONS
+from pltr.syntax import nodes
+from pltr.syntax.nodes import Node
+
+COUNTS: dict[str, Expression] = {cell.name: cell for cell in CELLS} | {"n": Apply("+", CELLS)}
+
+
+def resolve_quantifier(node: Node, scope: Scope) -> Quantifier:
+    reader = Cells()
+    return Quantifier(reader.proposition(node, scope), reader.measures, node)
+
+
+def resolve_measure(node: Node, scope: Scope) -> Expression:
+    return Cells().expression(node, scope)
+
+
+def defined_names(keyword: str, scope: Scope) -> list[str]:
+    """The measures or the quantifiers that can be used."""
+    own = (name for name, found in scope.names.items() if isinstance(found, Definition) and found.keyword == keyword)
+    return [*own, *prelude.names(keyword)]
+
+
+class Cells(Vocabulary):
+    """Notes the measures that are compared, but not those that they are made of."""
+
+    def __init__(self) -> None:
+        self.measures: dict[str, Expression] = {}
+
+    def expand(self, node: Node, scope: Scope) -> tuple[Node, Scope]:
+        while (definition := scope.let(node)) and getattr(node, "name", None) not in COUNTS:
+            node, scope = definition.body, scope.inside(definition)
+        return node, scope
+
+    def is_function(self, name: str, arguments: int, scope: Scope) -> bool:
+        return name in FUNCTIONS and name not in scope.names
+
+    def variable(self, node: Node, scope: Scope) -> Expression:
+        match node:
+            case nodes.Name(name) if name in COUNTS:
+                return COUNTS[name]
+            case nodes.Name() | nodes.Call(nodes.Name(), _):
+                name, arguments = _call(node)
+                expression = resolve_measure(*_body("measure", node, scope))
+                values = ", ".join(str(scope.expand(argument)[0]) for argument in arguments)
+                self.measures[f"{name.name}({values})" if arguments else name.name] = expression
+                return expression
+        raise unexpected(node, "a measure, or a number made of a, b, c, d and n")
+
+    def atom(self, node: Node, scope: Scope) -> Proposition:
+        match node:
+            case nodes.Name(name) if name in COUNTS:
+                raise unexpected(node, "a quantifier", f"compare it: `{name} >= 50`")
+            case nodes.Name() | nodes.Call(nodes.Name(), _):
+                return self.proposition(*_body("quantifier", node, scope))
+            case nodes.Compare():
+                return super().atom(node, scope)
+        raise unexpected(node, "a quantifier, such as `confidence >= 0.9 and a >= 50`")
+
+
+def _call(node: Node) -> tuple[nodes.Name, Sequence[Node]]:
+    target, arguments = (node.target, node.arguments) if isinstance(node, nodes.Call) else (node, ())
+    assert isinstance(target, nodes.Name)
+    return target, arguments
+
+
+def _body(keyword: str, node: Node, scope: Scope) -> tuple[Node, Scope]:
+    """The body of the measure or quantifier that is called, with its parameters bound."""
+    name, arguments = _call(node)
+    if (definition := scope.measure(name.name)) is None:
+        raise unknown(name, keyword, defined_names(keyword, scope))
+    if definition.keyword != keyword:
+        hint = f"compare it: `{brief(node)} >= ...`" if keyword == "quantifier" else None
+        raise MeaningError(f"`{name.name}` is a {definition.keyword}, not a {keyword}", node.span, hint)
+    if len(arguments) != len(definition.parameters):
+        usage = f"{name}({', '.join(definition.parameters)})" if definition.parameters else str(name)
+        raise wrong_arity(node, name.name, len(definition.parameters), f"write `{usage}`")
+    return definition.body, scope.inside(definition, arguments)

@@ -1,0 +1,89 @@
+"""Terms and their types (PLTR, Definition 18)."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from pltr.data.domains import NUMERIC, Domain, Kind, Schema
+from pltr.errors import MeaningError
+from pltr.semantics import core
+from pltr.semantics.resolve.conditions import resolve_attribute, resolve_condition
+from pltr.semantics.resolve.vocabulary import unexpected, unknown
+from pltr.semantics.scope import Scope
+from pltr.syntax import nodes
+from pltr.syntax.nodes import Node
+
+
+def resolve_term(node: Node, scope: Scope) -> core.Term:
+    node, scope = scope.expand(node)
+    match node:
+        case nodes.Name(name) if name in scope.schemas:
+            return core.Base(name, schema=scope.schemas[name])
+        case nodes.Name() if not scope.schemas:
+            hint = f'write `load {node} from "file.csv"` first, or give `--data {node}=file.csv`'
+            raise MeaningError(f"there is no relation `{node.name}`", node.span, hint)
+        case nodes.Name():
+            raise unknown(node, "relation or term", [*scope.schemas, *scope.names])
+        case nodes.Call(target, arguments):
+            inner = resolve_term(target, scope)
+            if len(arguments) != 1:
+                raise MeaningError("a selection takes one condition", node.span, "join conditions with `and`")
+            return core.Selection(inner, resolve_condition(arguments[0], inner.schema, scope), schema=inner.schema)
+        case nodes.Index(target, arguments):
+            return _projection(resolve_term(target, scope), arguments, scope)
+        case nodes.Chain(operators, operands) if set(operators) <= set("|&-"):
+            terms = tuple(resolve_term(operand, scope) for operand in operands)
+            schema = reduce(lambda one, other: _common(one, other, node), (term.schema for term in terms))
+            if operators[0] == "-":
+                removed = terms[1] if len(terms) == 2 else core.Union(terms[1:], schema=schema)
+                return core.Difference(terms[0], removed, schema=schema)
+            return (core.Union if operators[0] == "|" else core.Intersection)(terms, schema=schema)
+    raise unexpected(node, "a term, such as `R(condition)[attribute]`")
+
+
+def resolve_table(term: Node, antecedent: Node, succedent: Node, scope: Scope) -> core.Table:
+    rows = resolve_term(term, scope)
+    return core.Table(rows, *(resolve_condition(side, rows.schema, scope) for side in (antecedent, succedent)))
+
+
+def is_term(node: Node, scope: Scope) -> bool:
+    """Whether the node can be nothing else than a term, well typed or not."""
+    node, scope = scope.expand(node)
+    match node:
+        case nodes.Name(name):
+            return name in scope.schemas and name not in scope.names
+        case nodes.Call(first, _) | nodes.Index(first, _) | nodes.Chain(_, (first, *_)):
+            return is_term(first, scope)
+    return False
+
+
+def _projection(term: core.Term, arguments: tuple[Node, ...], scope: Scope) -> core.Projection:
+    schema: dict[str, Domain] = {}
+    for argument in arguments:
+        attribute = resolve_attribute(argument, term.schema, scope)
+        if attribute.name in schema:
+            raise MeaningError(f"`{attribute.name}` is listed twice", argument.span)
+        schema[attribute.name] = attribute.domain
+    return core.Projection(term, tuple(schema), schema=schema)
+
+
+def _common(one: Schema, other: Schema, node: Node) -> Schema:
+    """The type of a set operation. Two relations may have different categories of one attribute."""
+    if one is other:
+        return one
+    if odd := [name for name in {**one, **other} if name not in one or name not in other]:
+        hint = "project both onto the same attributes"
+        raise MeaningError(f"the terms are not of one type: only one has `{odd[0]}`", node.span, hint)
+    return {name: _common_domain(name, domain, other[name], node) for name, domain in one.items()}
+
+
+def _common_domain(name: str, one: Domain, other: Domain, node: Node) -> Domain:
+    kinds, optional = {one.kind, other.kind}, one.optional or other.optional
+    if kinds == NUMERIC:
+        return Domain(Kind.REAL, (), optional)
+    if len(kinds) > 1:
+        message = f"`{name}` holds {one.kind.plural} in one term and {other.kind.plural} in another"
+        raise MeaningError(message, node.span)
+    if one.kind is Kind.ORDINAL and one.categories != other.categories:
+        raise MeaningError(f"`{name}` is ordered differently in the two terms", node.span)
+    return Domain(one.kind, tuple(dict.fromkeys(one.categories + other.categories)), optional)

@@ -1,0 +1,120 @@
+"""Arithmetic and connectives, which conditions, quantifiers and plain comparisons share."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from pltr.errors import MeaningError, located, suggest
+from pltr.semantics.scope import Scope
+from pltr.symbols import arithmetic
+from pltr.symbols.expressions import And, Apply, Comparison, Constant, Expression, Iff, Not, Or, Proposition, Truth
+from pltr.symbols.functions import FUNCTIONS
+from pltr.syntax import nodes
+from pltr.syntax.nodes import Node
+
+
+class Vocabulary:
+    """Reads numbers and propositions. A subclass says what its variables and its other atoms are."""
+
+    def expand(self, node: Node, scope: Scope) -> tuple[Node, Scope]:
+        return scope.expand(node)
+
+    def variable(self, node: Node, scope: Scope) -> Expression:
+        """Whatever stands for a number and is no literal, operation or function."""
+        raise unexpected(node, "a number")
+
+    def atom(self, node: Node, scope: Scope) -> Proposition:
+        match node:
+            case nodes.Compare("in", left, right):
+                return self._membership(left, right, scope)
+            case nodes.Compare(operator, left, right):
+                return Comparison(operator, self.expression(left, scope), self.expression(right, scope))
+        raise unexpected(node, "a comparison")
+
+    def expression(self, node: Node, scope: Scope) -> Expression:
+        node, scope = self.expand(node, scope)
+        match node:
+            case nodes.Number(value):
+                return Constant(Fraction(value))
+            case nodes.Negative(operand):
+                return _negative(self.expression(operand, scope))
+            case nodes.Power(base, exponent):
+                return Apply("^", (self.expression(base, scope), self.expression(exponent, scope)))
+            case nodes.Chain(operators, operands) if operators[0] in "+-*/":
+                return _chain(operators, [self.expression(operand, scope) for operand in operands])
+            case nodes.Call(nodes.Name(name), arguments) if self.is_function(name, len(arguments), scope):
+                arity = FUNCTIONS[name].arity
+                if len(arguments) != arity and (arity or len(arguments) < 2):
+                    raise wrong_arity(node, name, arity or "2 or more")
+                return Apply(name, tuple(self.expression(argument, scope) for argument in arguments))
+        return self.variable(node, scope)
+
+    def is_function(self, name: str, arguments: int, scope: Scope) -> bool:
+        return name in FUNCTIONS
+
+    def proposition(self, node: Node, scope: Scope) -> Proposition:
+        node, scope = self.expand(node, scope)
+        match node:
+            case nodes.Boolean(value):
+                return Truth(value)
+            case nodes.Not(operand):
+                return Not(self.proposition(operand, scope))
+            case nodes.Connective(operator, operands):
+                parts = tuple(self.proposition(operand, scope) for operand in operands)
+                if operator == "=>":
+                    return Or((Not(parts[0]), parts[1]))
+                return Iff(*parts) if operator == "<=>" else And(parts) if operator == "and" else Or(parts)
+        return self.atom(node, scope)
+
+    def _membership(self, left: Node, right: Node, scope: Scope) -> Proposition:
+        value = self.expression(left, scope)
+        right, scope = scope.expand(right)
+        match right:
+            case nodes.Range(low, high):
+                ends = (">=", low), ("<=", high)
+                return And(tuple(Comparison(sign, value, self.expression(end, scope)) for sign, end in ends))
+            case nodes.SetOf(items) | nodes.ListOf(items) if items:
+                return Or(tuple(Comparison("=", value, self.expression(item, scope)) for item in items))
+        raise unexpected(right, "some values such as `{1, 2}`, or a range such as `1..5`")
+
+
+def resolve_number(node: Node, scope: Scope) -> Fraction:
+    with located(node.span):
+        value = arithmetic.exact(Vocabulary().expression(node, scope))
+    if value is None:
+        raise MeaningError(f"`{brief(node)}` is not a rational number", node.span)
+    return value
+
+
+def _negative(value: Expression) -> Expression:
+    return Constant(-value.value) if isinstance(value, Constant) else Apply("neg", (value,))
+
+
+def _chain(operators: tuple[str, ...], operands: list[Expression]) -> Expression:
+    """Sums and products stay flat, however long they are."""
+    signed = list(zip(("", *operators), operands, strict=True))
+    if operators[0] in "+-":
+        return Apply("+", tuple(_negative(operand) if sign == "-" else operand for sign, operand in signed))
+    top, bottom = (tuple(operand for sign, operand in signed if (sign == "/") == below) for below in (False, True))
+    return Apply("/", (_product(top), _product(bottom))) if bottom else _product(top)
+
+
+def _product(factors: tuple[Expression, ...]) -> Expression:
+    return factors[0] if len(factors) == 1 else Apply("*", factors)
+
+
+def brief(node: Node) -> str:
+    text = str(nodes.ListOf((node,)))[1:-1]
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def unexpected(node: Node, wanted: str, hint: str | None = None) -> MeaningError:
+    return MeaningError(f"expected {wanted}, but found `{brief(node)}`", node.span, hint)
+
+
+def unknown(node: nodes.Name, what: str, known: list[str]) -> MeaningError:
+    return MeaningError(f"there is no {what} `{node.name}`", node.span, suggest(node.name, known))
+
+
+def wrong_arity(node: Node, name: str, arity: int | str, hint: str | None = None) -> MeaningError:
+    return MeaningError(f"`{name}` takes {arity or 'no'} argument{'' if arity == 1 else 's'}", node.span, hint)

@@ -1,0 +1,116 @@
+"""Statistical predicates on a model: their samples, and the evidence of their value."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pltr.data import cards
+from pltr.data.cards import Card
+from pltr.data.domains import Kind
+from pltr.semantics import core
+from pltr.semantics.rows import Database
+from pltr.semantics.truth import UNKNOWN, Interval
+from pltr.semantics.values import Evidence
+
+
+class Sample(NamedTuple):
+    """The known values of the rows surely in a term: a matrix if it has several attributes. Categories are codes."""
+
+    values: NDArray[Any]
+    left_out: int
+
+
+def sample_cards(terms: Sequence[core.Term], database: Database) -> dict[str, Card]:
+    """In each relation, the rows that are surely in all the terms and have all their values."""
+    rows = [database.rows(term) for term in dict.fromkeys(map(core.unprojected, terms))]
+    found = {}
+    for name in (name for name in rows[0] if all(name in each for each in rows)):
+        relation = database.relations[name]
+        x_cards = (relation.x_card(attribute) for term in terms for attribute in term.schema)
+        found[name] = reduce(operator.and_, [each[name].sure for each in rows] + [~x for x in x_cards if x is not None])
+    return found
+
+
+def draw(terms: Sequence[core.Term], database: Database) -> list[Sample]:
+    """A sample of each term, on the objects that they have in common."""
+    chosen = {name: cards.positions(card, database.relations[name].size) for name, card in sample_cards(terms, database).items()}
+    size = sum(map(len, chosen.values()))
+    return [Sample(values_of(term, chosen, database), int(database.size(term)[1]) - size) for term in terms]
+
+
+def values_of(term: core.Term, chosen: dict[str, Any], database: Database) -> NDArray[Any]:
+    def column(attribute: str) -> NDArray[Any]:
+        domain, parts = term.schema[attribute], []
+        for name, rows in chosen.items():
+            own = database.relations[name].columns[attribute]
+            recoded = domain.kind is Kind.CATEGORY and own.domain.categories != domain.categories
+            parts.append(np.array([*map(domain.codes.get, own.domain.categories)])[own.values[rows]] if recoded else own.values[rows])
+        return parts[0] if len(parts) == 1 else np.concatenate(parts or [np.zeros(0)])
+
+    found = [column(attribute) for attribute in term.schema]
+    return found[0] if len(found) == 1 else np.column_stack(found)
+
+
+def samples_of(test: core.Test, database: Database) -> list[Sample]:
+    if test.predicate.design.by_object:
+        return draw(test.samples, database)
+    return [draw([term], database)[0] for term in test.samples]
+
+
+def truth(p_value: float, tests: str) -> Interval:
+    """A large p-value means that nothing is known, unless tests are taken as points."""
+    if math.isnan(p_value):
+        return UNKNOWN
+    lower = 1 - Fraction(repr(float(p_value)))
+    return Interval(lower, lower if tests == "point" else Fraction(1))
+
+
+class TestEvidence(Evidence):
+    __test__ = False
+    FACTS = (
+        *Evidence.FACTS, "test", "p_value", "log10_p", "statistic", "estimate", "estimate_name", "effect_size",
+        "effect_name", "delta", "sizes", "left_out", "reason",
+    )  # fmt: skip
+
+    def __init__(self, atom: core.Test, database: Database) -> None:
+        self.database = database
+        samples = samples_of(atom, database)
+        predicate, outcome = atom.predicate, atom.predicate.run([sample.values for sample in samples], atom.hypothesis)
+        super().__init__(atom, truth(outcome.p_value, database.settings.tests))
+        self.outcome = outcome
+        self.test = predicate.name
+        self.labels = atom.labels
+        self.p_value, self.log10_p = _finite(outcome.p_value), _finite(outcome.log_p / math.log(10))
+        self.statistic, self.estimate, self.effect_size = map(_finite, outcome[2:])
+        self.estimate_name, self.effect_name = predicate.estimate, predicate.effect
+        self.delta = float(atom.hypothesis.delta)
+        self.sizes = [len(sample.values) for sample in samples]
+        self.left_out = [sample.left_out for sample in samples]
+        self.reason = None if self.p_value is not None else _why_undefined(samples, predicate.least)
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        """Drawn again on demand, so that a result does not hold copies of the data."""
+        assert isinstance(self.atom, core.Test)
+        return samples_of(self.atom, self.database)
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+def _why_undefined(samples: list[Sample], least: int) -> str:
+    smallest = min(len(sample.values) for sample in samples)
+    if smallest < max(least, 2):
+        return f"too few rows: a sample has {smallest}"
+    if any((sample.values == sample.values[0]).all() for sample in samples):
+        return "there is no variance"
+    return "the samples are too small for this test, or what it compares does not vary"

@@ -1,0 +1,165 @@
+"""What the names mean at one place in a script. A scope never changes: a declaration makes a new one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from pltr import limits
+from pltr.data.domains import Schema
+from pltr.data.relation import Relation
+from pltr.errors import LimitError, MeaningError
+from pltr.semantics.rows import Database
+from pltr.semantics.settings import Settings
+from pltr.symbols import prelude
+from pltr.symbols.statistics.catalogue import PREDICATES
+from pltr.symbols.statistics.predicates import Design, Predicate
+from pltr.syntax import nodes, statements
+from pltr.syntax.nodes import Node
+from pltr.trees import children, rewrite, walk
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """A `let`, `measure` or `quantifier`. Its body keeps the meanings that its names had when it was made.
+
+    `size` and `depth` bound the tree that it expands to.
+    """
+
+    keyword: str
+    parameters: tuple[str, ...]
+    body: Node
+    captured: Mapping[str, Meaning] = field(repr=False)
+    size: int = 1
+    depth: int = 1
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """An uninterpreted predicate or, with no arguments, a formula variable."""
+
+    arity: int
+
+
+Meaning = Definition | Symbol
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """`holes` says what each bound hole stands for: a condition yet to be found (None), or an attribute's name."""
+
+    relations: Mapping[str, Relation] = field(default_factory=dict)
+    schemas: Mapping[str, Schema] = field(default_factory=dict)
+    names: Mapping[str, Meaning] = field(default_factory=dict)
+    predicates: Mapping[tuple[str, Design], Predicate] = field(default_factory=lambda: PREDICATES)
+    settings: Settings = field(default_factory=Settings)
+    holes: Mapping[str, str | None] = field(default_factory=dict)
+    folder: Path = Path()
+    history: tuple[Any, ...] = field(default=(), repr=False)
+
+    @cached_property
+    def database(self) -> Database:
+        return Database(self.relations, self.settings)
+
+    @property
+    def declarations(self) -> list[Node]:
+        """The statements that made this scope, oldest first."""
+        found, link = [], self.history
+        while link:
+            link, statement = link
+            found.append(statement)
+        return found[::-1]
+
+    def with_relation(self, name: str, relation: Relation) -> Scope:
+        typed = self.with_schema(name, relation.schema)
+        return replace(typed, relations={**self.relations, name: relation})
+
+    def with_schema(self, name: str, schema: Schema) -> Scope:
+        relations, names = ({k: v for k, v in old.items() if k != name} for old in (self.relations, self.names))
+        return replace(self, relations=relations, names=names, schemas={**self.schemas, name: schema})  # type: ignore[arg-type]
+
+    def with_name(self, name: str, meaning: Meaning) -> Scope:
+        if len(self.names) >= limits.DEFINITIONS:
+            raise LimitError(f"there are more than {limits.DEFINITIONS:,} definitions")
+        return replace(self, names={**self.names, name: meaning})
+
+    def definition(self, statement: statements.Define) -> Definition:
+        used = {node.name for node in walk(statement.body) if isinstance(node, nodes.Name)}
+        captured = {name: self.names[name] for name in used if name in self.names}
+        parameters = tuple(parameter.name for parameter in statement.parameters)
+        return Definition(statement.keyword, parameters, statement.body, captured, *self.weigh(statement.body))
+
+    def weigh(self, node: Node) -> tuple[int, int]:
+        """The size and depth of a tree once its names are expanded, if they are within the limits."""
+        if isinstance(node, nodes.Name):
+            meaning = self.names.get(node.name)
+            return (meaning.size, meaning.depth + 1) if isinstance(meaning, Definition) else (1, 1)
+        sizes, depths = zip((1, 0), *map(self.weigh, children(node)), strict=True)
+        size, depth = sum(sizes), max(depths) + 1
+        if isinstance(node, nodes.Call) and isinstance(node.target, nodes.Name):
+            called = self.names.get(node.target.name)
+            if isinstance(called, Definition) and called.parameters:
+                size, depth = called.size * max(sizes[2:], default=1), called.depth + max(depths[2:], default=0)
+        if size > limits.EXPANDED_NODES:
+            raise LimitError(f"this expands to more than {limits.EXPANDED_NODES:,} symbols", node.span)
+        if depth > limits.NESTING:
+            raise LimitError(f"with its names expanded, this is nested more than {limits.NESTING} levels deep", node.span)
+        return size, depth
+
+    def measure(self, name: str) -> Definition | None:
+        """The measure or quantifier of this name: the user's, or else the prelude's."""
+        own = self.names.get(name)
+        if isinstance(own, Definition) and own.keyword != "let":
+            return own
+        return _built_in(name)
+
+    def inside(self, definition: Definition, arguments: Sequence[Node] = ()) -> Scope:
+        """The scope of a definition's body."""
+        pairs = zip(definition.parameters, arguments, strict=True)
+        bound = {name: Definition("let", (), argument, self.names) for name, argument in pairs}
+        names = {**definition.captured, **bound} if bound else definition.captured
+        return Scope(self.relations, self.schemas, names, self.predicates, self.settings, self.holes)
+
+    def let(self, node: Node) -> Definition | None:
+        meaning = self.names.get(node.name) if isinstance(node, nodes.Name) else None
+        return meaning if isinstance(meaning, Definition) and meaning.keyword == "let" else None
+
+    def expand(self, node: Node) -> tuple[Node, Scope]:
+        """What a `let` name stands for, and the scope to read that in. Any other node stands for itself."""
+        while definition := self.let(node):
+            node, self = definition.body, self.inside(definition)
+        return node, self
+
+    def attribute_for(self, hole: nodes.Hole) -> str | None:
+        if hole.name not in self.holes:
+            raise MeaningError(f"nothing fills the hole `{hole}`", hole.span, f"write `mine ... where {hole} = ...`")
+        return self.holes[hole.name]
+
+    def exposed(self, node: Node) -> Node:
+        """The syntax with no hole hidden behind a name, and with the holes for attributes filled."""
+
+        def replacement(part: Any) -> Node | None:
+            if isinstance(part, nodes.Hole) and (attribute := self.holes.get(part.name)):
+                return nodes.Name(attribute, span=part.span)
+            if (definition := self.let(part)) and _has_holes(definition):
+                return self.inside(definition).exposed(definition.body)
+            return None
+
+        return rewrite(node, replacement)
+
+
+def _has_holes(meaning: Meaning) -> bool:
+    if isinstance(meaning, Symbol):
+        return False
+    own = any(isinstance(node, nodes.Hole) for node in walk(meaning.body))
+    return own or any(map(_has_holes, meaning.captured.values()))
+
+
+@cache
+def _built_in(name: str) -> Definition | None:
+    if (statement := prelude.statement(name)) is None:
+        return None
+    return Definition(statement.keyword, tuple(p.name for p in statement.parameters), statement.body, {})

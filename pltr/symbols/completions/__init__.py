@@ -1,0 +1,1 @@
+"""What is true of the completions of tables with unknown rows, exactly and for any quantifier."""

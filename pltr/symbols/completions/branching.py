@@ -1,0 +1,106 @@
+"""Branch and bound over completions, for what the trends of a quantifier do not settle."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from pltr import limits
+from pltr.errors import LimitError
+from pltr.symbols import arithmetic
+from pltr.symbols.arithmetic import Mask
+from pltr.symbols.completions import trends
+from pltr.symbols.completions.enclosures import OverRegions
+from pltr.symbols.completions.regions import Regions
+from pltr.symbols.completions.tallies import Tally, values
+from pltr.symbols.expressions import Apply, Comparison, Expression, Proposition
+from pltr.trees import find
+
+_BATCH = 4096
+_REGIONS_FOR_EACH_RULE = 500
+_REGIONS_FOR_A_RANGE = 100_000
+_TOLERANCE = 1e-9
+
+
+def exists(proposition: Proposition, tallies: Sequence[Tally], size: int) -> Mask:
+    """For each of `size` rules, whether some completion meets a proposition in normal form."""
+    found, atoms = np.zeros(size, np.bool_), find(proposition, Comparison)
+
+    def promising(regions: Regions, turn: int) -> Regions:
+        regions = regions[~found[regions.owner]]
+        regions = regions[np.broadcast_to(OverRegions(regions).status(proposition).possible, len(regions))]
+        if len(regions):
+            met = arithmetic.holds(proposition, values(regions.corner(turn)))
+            found[regions.owner[met]] = True
+        return regions[~found[regions.owner]]
+
+    def harmless(bounds: OverRegions) -> Any:
+        moves: Any = True
+        for atom in atoms:
+            sure, possible = bounds.status(atom)
+            rising = bounds.rising(trends.margin(atom), trends.harmless(atom, bounds.tables))
+            moves = moves & (sure | ~possible | (rising & bounds.defined(atom.left, atom.right).sure))
+        return moves
+
+    for start in range(0, size, _BATCH):
+        rules = np.arange(start, min(size, start + _BATCH))
+        regions = Regions.of([tally.take(rules) for tally in tallies], rules)
+        if _search(regions, promising, harmless, limits.REGIONS + _REGIONS_FOR_EACH_RULE * len(rules)):
+            hint = 'compare with `<=` or `>=` rather than `=`, or `set missing = "delete"`'
+            raise LimitError("there are too many completions of the missing values to decide this exactly", hint=hint)
+    return found
+
+
+def extremes(expression: Expression, tally: Tally) -> tuple[float, float] | None:
+    """The least and greatest value over one table's completions, to nine places; None if it is defined in none.
+
+    If the search is long, it ends with bounds that are somewhat too wide.
+    """
+    expression = arithmetic.folded(expression)
+    if not tally.unknown:
+        value = float(arithmetic.approximate(expression, values([tally.cells])))
+        return None if np.isnan(value) else (value, value)
+    low, high = -_greatest(Apply("neg", (expression,)), tally), _greatest(expression, tally)
+    return (low + 0.0, high) if low <= high else None
+
+
+def _greatest(expression: Expression, tally: Tally) -> float:
+    best = -np.inf
+
+    def promising(regions: Regions, turn: int) -> Regions:
+        nonlocal best
+        best = float(np.fmax.reduce(arithmetic.approximate(expression, values(regions.corner(turn))), initial=best))
+        bounds = OverRegions(regions)
+        enough = best + _TOLERANCE * max(1, abs(best)) if best > -np.inf else best
+        hopeful = (bounds.range(expression).high > enough) & bounds.defined(expression).possible
+        return regions[np.broadcast_to(hopeful, len(regions))]
+
+    def harmless(bounds: OverRegions) -> Any:
+        return bounds.rising(expression, trends.rising(expression)) & bounds.defined(expression).sure
+
+    left = _search(Regions.of([tally], np.zeros(1, np.intp)), promising, harmless, _REGIONS_FOR_A_RANGE)
+    with np.errstate(all="ignore"):
+        return max([best, *(float(np.max(OverRegions(regions).range(expression).high)) for regions in left)])
+
+
+def _search(
+    start: Regions, promising: Callable[[Regions, int], Regions], harmless: Callable[[OverRegions], Any], budget: int
+) -> list[Regions]:
+    """Depth first, a batch at a time. `promising` tries a corner of each region; the result is what was not reached."""
+    stack = [start]
+    with np.errstate(all="ignore"):
+        for turn in count():
+            if not stack or (budget := budget - max(len(stack[-1]), 100)) < 0:
+                break
+            regions = promising(stack.pop(), turn)
+            if not len(regions := regions[regions.widths.any(axis=(1, 2))]):
+                continue
+            moves = len(trends.moves(regions.most.shape[1]))
+            regions = regions.narrowed(np.broadcast_to(harmless(OverRegions(regions)), (moves, len(regions))))
+            wide = regions.widths.any(axis=(1, 2))
+            for part in regions[wide].halves() if wide.any() else None, regions[~wide]:
+                stack += [part[k : k + _BATCH] for k in range(0, len(part), _BATCH)] if part else []
+    return stack

@@ -1,0 +1,99 @@
+"""The value of a proposition about tables with unknown rows, in each way of treating them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from pltr.symbols import arithmetic
+from pltr.symbols.completions import branching, trends
+from pltr.symbols.completions.tallies import PLACES, Tally, values
+from pltr.symbols.expressions import Comparison, Or, Proposition, Truth
+from pltr.trees import find
+
+
+def decide(proposition: Proposition, tallies: Sequence[Tally], missing: str) -> bool | None:
+    """True, false, or None if the unknown rows leave it open."""
+    if is_true(proposition, tallies, missing):
+        return True
+    if missing == "secured":
+        return None if any(tally.unknown for tally in tallies) and some(proposition, tallies) else False
+    return None if missing == "delete" and _emptied(tallies) else False
+
+
+def is_true(proposition: Proposition, tallies: Sequence[Tally], missing: str) -> Any:
+    """For each rule, whether its value is [1, 1]."""
+    if missing == "delete" or not any(np.any(tally.unknown) for tally in tallies):
+        return arithmetic.holds(proposition, values([tally.cells for tally in tallies])) & ~_emptied(tallies)
+    return some(proposition, tallies) if missing == "optimistic" else every(proposition, tallies)
+
+
+def every(proposition: Proposition, tallies: Sequence[Tally]) -> Any:
+    return ~_exists(trends.normal(proposition, False), tallies, _everything(tallies))
+
+
+def some(proposition: Proposition, tallies: Sequence[Tally]) -> Any:
+    return _exists(trends.normal(proposition), tallies, _everything(tallies))
+
+
+def _emptied(tallies: Sequence[Tally]) -> Any:
+    """Whether the unknown rows are all that some four-fold table has."""
+    emptied: Any = np.False_
+    for tally in tallies:
+        if tally.is_table and np.any(unknown := tally.unknown):
+            emptied = emptied | ((unknown > 0) & (sum(tally.cells) == 0))
+    return emptied
+
+
+def _everything(tallies: Sequence[Tally]) -> Any:
+    return np.ones(np.broadcast_shapes(*(np.shape(x) for tally in tallies for x in tally.rows.values())), np.bool_)
+
+
+def _exists(proposition: Proposition, tallies: Sequence[Tally], wanted: Any) -> Any:
+    """Which of the wanted rules have a completion that meets a normal proposition.
+
+    Each unknown row is sent where it does the most good. That settles a rule unless some row has no best place.
+    """
+    if isinstance(proposition, Truth) or not wanted.any():
+        return wanted & (proposition == Truth(True))
+    if isinstance(proposition, Or):
+        left = wanted
+        for operand in proposition.operands:
+            left = left & ~_exists(operand, tallies, left)
+        return wanted & ~left
+    best, undefined = _plan(proposition, len(tallies))
+    narrow = [_narrowed(tally, places) for tally, places in zip(tallies, best, strict=True)]
+    found = wanted & arithmetic.holds(proposition, values([tally.completed() for tally in narrow]))
+    shaky = _exists(undefined, tallies, wanted & ~found)
+    free = wanted & ~found & ~shaky & (sum(tally.unknown for tally in narrow) > 0)
+    for doubtful, within in (shaky, tallies), (free, narrow):
+        if doubtful.any():
+            rules = np.flatnonzero(doubtful)
+            found = np.array(found)
+            found.flat[rules] = branching.exists(proposition, [tally.take(rules) for tally in within], len(rules))
+    return found
+
+
+@lru_cache(1024)
+def _plan(proposition: Proposition, tables: int) -> tuple[list[list[int]], Proposition]:
+    """For each table and set of places, those that no other is as good as; and what would make that unsound."""
+    harmless = trends.harmless(proposition, tables)
+
+    def best(table: int, places: int) -> int:
+        for i in range(len(PLACES)):
+            if any(places >> j & 1 and (table, i, j) in harmless for j in range(len(PLACES))):
+                places &= ~(1 << i)
+        return places
+
+    sides = [side for atom in find(proposition, Comparison) for side in (atom.left, atom.right)]
+    return [[best(table, places) for places in range(1 << len(PLACES))] for table in range(tables)], trends.undefined(*sides)
+
+
+def _narrowed(tally: Tally, best: list[int]) -> Tally:
+    rows: dict[int, Any] = {}
+    for places, count in tally.rows.items():
+        rows[best[places]] = rows[best[places]] + count if best[places] in rows else count
+    return Tally(rows)

@@ -1,0 +1,160 @@
+"""Bounds on expressions, on their slopes and on propositions, where the variables are only known to be in ranges."""
+
+from __future__ import annotations
+
+import operator
+from fractions import Fraction
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pltr.symbols import arithmetic
+from pltr.symbols.completions import trends
+from pltr.symbols.completions.regions import Regions
+from pltr.symbols.completions.tallies import PLACES
+from pltr.symbols.expressions import NEGATED, And, Apply, Comparison, Constant, Expression, Iff, Not, Or, Proposition, Truth
+from pltr.symbols.functions import FUNCTIONS, Function
+from pltr.symbols.intervals import ANYTHING, WHOLE, Range, nearest
+
+_ZERO = Range.point(0)
+_SLOPE_OF_DIRECTION = {1: ANYTHING.clipped(0), -1: -ANYTHING.clipped(0)}
+
+
+class Status(NamedTuple):
+    """Where a proposition is true for all the values in the ranges, and where it may be true for some."""
+
+    sure: Any
+    possible: Any
+
+
+class Enclosure:
+    """A subclass gives the range of each variable, and its slope along each of some directions."""
+
+    def __init__(self) -> None:
+        self._ranges: dict[Expression, Range] = {}
+
+    def leaf(self, expression: Expression) -> Range | None:
+        raise NotImplementedError
+
+    def leaf_slope(self, expression: Expression) -> Range | None:
+        raise NotImplementedError
+
+    def range(self, expression: Expression) -> Range:
+        if (found := self._ranges.get(expression)) is None:
+            if isinstance(expression, Constant):
+                found = Range.around(expression.value)
+            elif (found := self.leaf(expression)) is None:
+                assert isinstance(expression, Apply)
+                function, parts = FUNCTIONS[expression.function], map(self.range, expression.arguments)
+                found = function.enclose(*parts) if function.arity else reduce(function.enclose, parts)
+            self._ranges[expression] = found
+        return found
+
+    def slope(self, expression: Expression) -> Range:
+        """It holds only where the expression is defined throughout."""
+        if not arithmetic.variables(expression):
+            return _ZERO
+        if (found := self.leaf_slope(expression)) is not None:
+            return found
+        assert isinstance(expression, Apply)
+        function = FUNCTIONS[expression.function]
+        parts = [(self.range(argument), self.slope(argument)) for argument in expression.arguments]
+        return (_chained(function, *parts) if function.arity else reduce(lambda x, y: _chained(function, x, y), parts))[1]
+
+    def defined(self, *expressions: Expression) -> Status:
+        return self.status(And(arithmetic.domain(*expressions)))
+
+    def status(self, proposition: Proposition) -> Status:
+        match proposition:
+            case Truth(value):
+                return Status(np.bool_(value), np.bool_(value))
+            case Not(operand):
+                sure, possible = self.status(operand)
+                return Status(~possible, ~sure)
+            case And(operands) | Or(operands):
+                join = operator.and_ if isinstance(proposition, And) else operator.or_
+                parts = [self.status(Truth(join is operator.and_)), *map(self.status, operands)]
+                return Status(*(reduce(join, each) for each in zip(*parts, strict=True)))
+            case Iff(left, right):
+                return self.status(Or((And((left, right)), Not(Or((left, right))))))
+            case Comparison(sign, left, right):
+                defined, (x, y) = self.defined(left, right), self.sides(proposition)
+                refuted = arithmetic.surely(NEGATED[sign], x, y)
+                return Status(defined.sure & arithmetic.surely(sign, x, y), defined.possible & ~refuted)
+        raise TypeError(proposition)
+
+    def sides(self, comparison: Comparison) -> tuple[Range, Range]:
+        return self.range(comparison.left), self.range(comparison.right)
+
+
+def _chained(function: Function, *parts: tuple[Range, Range]) -> tuple[Range, Range]:
+    """A function's range and slope, from those of its arguments."""
+    ranges = [part[0] for part in parts]
+    value = function.enclose(*ranges)
+    if function.slopes:
+        partials = function.slopes(value, *ranges)
+    else:
+        partials = tuple(_SLOPE_OF_DIRECTION.get(way, ANYTHING) for way in function.directions or [0] * len(parts))
+    terms = (partial * slope for partial, (_, slope) in zip(partials, parts, strict=True) if slope is not _ZERO)
+    return value, reduce(operator.add, terms, _ZERO)
+
+
+class OverRegions(Enclosure):
+    """Linear parts are bounded exactly. The directions are `trends.moves`."""
+
+    def __init__(self, regions: Regions) -> None:
+        super().__init__()
+        self.regions = regions
+        self.tables = regions.most.shape[1]
+
+    def _weights(self, expression: Expression) -> tuple[list[list[int]], int, int] | None:
+        if (form := trends.linear(expression)) is None:
+            return None
+        weights = [[0] * len(PLACES) for _ in range(self.tables)]
+        for cell, weight in form[0].items():
+            weights[cell.table][PLACES.index(cell.name)] = weight
+        return weights, form[1], form[2]
+
+    def leaf(self, expression: Expression) -> Range | None:
+        if (form := self._weights(expression)) is None:
+            return None
+        weights, constant, denominator = form
+        used = [(table, row) for table, row in enumerate(weights) if any(row)]
+        low, high = (
+            sum((way * self.regions.greatest(table, [way * nearest(x) for x in row]) for table, row in used), np.float64(nearest(constant)))
+            for way in (-1, 1)
+        )
+        size = nearest(abs(constant) + sum(abs(x) for row in weights for x in row) * int(self.regions.most.max(initial=0)))
+        found = Range(low, high) if size < WHOLE else Range(low, high).widened(0, size * 2.0**-48)
+        return found if denominator == 1 else found / Range.around(Fraction(denominator))
+
+    def leaf_slope(self, expression: Expression) -> Range | None:
+        if (form := self._weights(expression)) is None:
+            return None
+        weights, _, denominator = form
+        slopes = [[nearest(Fraction(weights[t][j] - weights[t][i], denominator))] for t, i, j in trends.moves(self.tables)]
+        return Range.point(slopes).widened()
+
+    def sides(self, comparison: Comparison) -> tuple[Range, Range]:
+        if comparison.operator not in ("=", "!=") and trends.linear(margin := trends.margin(comparison)):
+            return (self.range(margin), _ZERO) if ">" in comparison.operator else (_ZERO, self.range(margin))
+        return super().sides(comparison)
+
+    def rising(self, expression: Expression, always: frozenset[trends.Move]) -> Any:
+        """For each move and region, whether the move never lowers the expression. Some are known `always` not to."""
+        return np.array([[move in always] for move in trends.moves(self.tables)]) | (self.slope(expression).low >= 0)
+
+
+class OverBox(Enclosure):
+    """Each variable has its own range. The directions are the variables, in order."""
+
+    def __init__(self, ranges: dict[Any, Range]) -> None:
+        super().__init__()
+        self.ranges = ranges
+
+    def leaf(self, expression: Expression) -> Range | None:
+        return self.ranges.get(expression)
+
+    def leaf_slope(self, expression: Expression) -> Range | None:
+        return Range.point([variable == expression for variable in self.ranges]) if expression in self.ranges else None
