@@ -43,12 +43,15 @@ class Span:
         rest = text[self.start : self.start + _EXCERPT].partition("\n")[0]
         if len(before) > _EXCERPT:
             before = "..." + before[-_EXCERPT // 2 :]
-        carets = "^" * max(1, _width(rest[: self.end - self.start]))
-        return (before + rest).replace("\t", " ").rstrip() + "\n" + " " * _width(before) + carets
+        carets = "^" * max(1, width(rest[: self.end - self.start]))
+        return (before + rest).replace("\t", " ").rstrip() + "\n" + " " * width(before) + carets
 
 
-def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+def width(text: str) -> int:
+    """The number of a terminal's columns that a text takes."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asianwidth(c) in "WF") for c in text)
 
 
 class PltrError(Exception):

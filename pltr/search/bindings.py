@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from pltr.semantics.resolve import arguments
 from pltr.semantics.resolve.conditions import Conditions, require_order, resolve_attribute
 from pltr.semantics.resolve.vocabulary import brief, unexpected, unknown, wrong_arity
 from pltr.semantics.scope import Scope
-from pltr.symbols.expressions import And, Not, Proposition
+from pltr.symbols.expressions import Not, Proposition
 from pltr.syntax import nodes
 from pltr.syntax.nodes import Node
 from pltr.trees import find

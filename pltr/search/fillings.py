@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from pltr import limits
-from pltr.search import cedents, frequent, items
-from pltr.search.found import Cedents, Filling, Found, stacked
+from pltr.search import cedents, frequent
+from pltr.search.found import Filling, Found, stacked
 from pltr.search.runner import Runner
 from pltr.search.task import Task, Variant
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,9 +17,8 @@ from pltr.symbols import arithmetic
 from pltr.symbols.expressions import Cell, Expression, Variable
 from pltr.syntax import nodes
 from pltr.syntax.nodes import Node
-from pltr.trees import find, rewrite
-import re
 from pltr.syntax.parser import parse_expression
+from pltr.trees import find, rewrite
 
 Columns = Mapping[str, Any]
 

@@ -10,7 +10,6 @@ from pltr.errors import MeaningError, located
 from pltr.search import judging, measures, planner
 from pltr.search.found import Filling, Found
 from pltr.search.harvest import Harvest
-from pltr.search.judging import Candidates, judge
 from pltr.search.reduction import reduce
 from pltr.search.rules import Mined, Rules
 from pltr.search.runner import Progress, Runner
@@ -45,16 +44,16 @@ def mine(task: Task, client: Any = None, progress: Progress | None = None) -> Ru
             parts.append(Found(found.fillings, found.columns | {"variant": np.broadcast_to(np.int32(k), len(found))}))
         if not harvest.top and sum(map(len, parts)) > options.limit:
             raise task.too_many()
-        tested = None
+        tested, unconfirmed = None, 0
         if find(task.formula, core.Test):
-            found, tested = family.significant(task, parts, runner)
+            found, tested, unconfirmed = family.significant(task, parts, runner)
         else:
             found = Found.concatenate(parts)
         found, dropped = reduce.reduce(task, found, runner)
     if harvest.by and (options.top or options.by or tested is not None):
         found = found.take(measures.best(measures.scores(harvest.by, found.columns, task.scope), options.top))
     explained = None if dropped is None else Rules.of(Mined(task, dropped))
-    return Rules.of(Mined(task, found), tested, harvest.work, explained)
+    return Rules.of(Mined(task, found), tested=tested, unconfirmed=unconfirmed, work=harvest.work, explained=explained)
 
 
 def _nothing(task: Task) -> Found:

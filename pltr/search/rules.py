@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,19 +12,21 @@ from typing import TYPE_CHECKING, Any, Protocol, overload
 
 import numpy as np
 
-from pltr.errors import MeaningError
-from pltr.result import Result
+from pltr.result import Result, ascii_json
 from pltr.search import measures
 from pltr.search.found import Found
 from pltr.search.task import Task
 from pltr.search.wording import Wording
 from pltr.semantics.scope import Scope
-from pltr.syntax.nodes import Name, Node
+from pltr.syntax.nodes import Node
 from pltr.syntax.parser import parse_expression
 
 if TYPE_CHECKING:
     import pandas
     import polars
+
+    from pltr.cosymmetric.joint import Joint
+    from pltr.cosymmetric.orders import Order
 
 _USUAL = "support", "confidence", "lift"
 _BATCH = 50_000
@@ -72,24 +74,27 @@ class Rule(dict[str, Any]):
 class Rules(Result):
     """A sequence of rules. Each method that sorts or selects gives a new one.
 
-    `query` is the statement that found them. `tested` is the size of the family of tests, `work` is what a named
-    algorithm made, `left_out` has the attributes that `*` could not use, and `explained` has the rules that `known`
-    dropped, each with the known rule that it `follows_from`.
+    `query` is the statement that found them, after the `declarations`. `tested` is the size of the family of tests, and
+    `unconfirmed` counts the findings that a second test dropped. `work` is what a named algorithm made, `left_out` has
+    the attributes that `*` could not use, and `explained` has the rules that `known` dropped, each with the known rule
+    that it `follows_from`.
     """
 
     formulas: Formulas
     columns: Mapping[str, Any]
     scope: Scope
     query: str
+    declarations: Sequence[Node]
     shown: Sequence[str] = ()
     ranking: Node | None = None
     tested: int | None = None
+    unconfirmed: int = 0
     work: Mapping[str, int] = field(default_factory=dict)
     left_out: Sequence[str] = ()
     explained: Rules | None = None
 
     @staticmethod
-    def of(mined: Mined, tested: int | None = None, work: Mapping[str, int] | None = None, explained: Rules | None = None) -> Rules:
+    def of(mined: Mined, **facts: Any) -> Rules:
         task, found = mined.task, mined.found
         columns = {name: column for name, column in found.columns.items() if name != "variant"}
         ranking = task.options.by or measures.default_ranking(task.formula)
@@ -97,7 +102,7 @@ class Rules(Result):
         usual = [name + suffix for suffix in ("", "2") if "a" + suffix in columns for name in _USUAL]
         shown = [name for name in dict.fromkeys([*usual, *named]) if name not in columns]
         formulas = Mined(task, Found(found.fillings, {"variant": found.columns["variant"]}))
-        return Rules(formulas, columns, task.scope, str(task.statement), shown, ranking, tested, work or {}, task.left_out, explained)
+        return Rules(formulas, columns, task.scope, str(task.statement), task.scope.declarations, shown, ranking, left_out=task.left_out, **facts)
 
     def __len__(self) -> int:
         return len(self.formulas)
@@ -166,13 +171,29 @@ class Rules(Result):
         """Write CSV, Parquet, JSON Lines, a script or PMML, according to the suffix."""
         import_module("pltr.report.export").export(self, path, format)
 
+    def joint(self) -> Joint:
+        """The truth of all the rules together, by safe conjunction."""
+        return import_module("pltr.cosymmetric.joint").joint(self)
+
+    def largest_subset(self, level: float = 0.95) -> Rules:
+        """As many rules as can be taken together without their joint truth falling below a level."""
+        return import_module("pltr.cosymmetric.joint").largest_subset(self, level)
+
+    def order(self) -> Order:
+        """The order of the groups that the rules compare in `pairs`."""
+        return import_module("pltr.cosymmetric.orders").order_of(self)
+
     def to_json(self, limit: int | None = None) -> dict[str, Any]:
+        return json.loads("".join(self.json_text(limit)))
+
+    def json_text(self, limit: int | None = None) -> Iterator[str]:
         """With a `limit`, only the best so many are listed."""
         listed = self if limit is None else self.top(limit)
-        facts = {"kind": "rules", "query": self.query, "count": len(self), "tested": self.tested, "work": dict(self.work)}
-        facts |= {"left_out": list(self.left_out), "explained": None if self.explained is None else self.explained.to_json(limit)}
-        return {key: value for key, value in facts.items() if value not in (None, {})} | {"rules": [_finite(rule) for rule in listed]}
-
-
-def _finite(rule: Rule) -> dict[str, Any]:
-    return {name: None if isinstance(x, float) and not math.isfinite(x) else x for name, x in rule.items()}
+        facts = {"kind": "rules", "query": self.query, "count": len(self), "left_out": list(self.left_out)}
+        facts |= {} if self.tested is None else {"tested": self.tested, "unconfirmed": self.unconfirmed}
+        facts |= {"work": dict(self.work)} if self.work else {}
+        facts |= {} if self.explained is None else {"explained": self.explained.to_json(limit)}
+        yield json.dumps(facts)[:-1] + ', "rules": ['
+        for start in range(0, len(listed), _BATCH):
+            yield "," * bool(start) + ascii_json(listed[start : start + _BATCH].to_polars().write_json()[1:-1])
+        yield "]}"

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from pltr.semantics import core
 from pltr.semantics.comparisons import Counted, over_cells
 from pltr.symbols.expressions import And, Cell, Comparison, Constant, Proposition
 from pltr.trees import find, walk
-from fractions import Fraction
 
 
 class Demand(NamedTuple):

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pltr.data import cards
 from pltr.data.cards import Card, Cards
 from pltr.data.relation import Relation
 from pltr.search.found import Found

@@ -50,7 +50,7 @@ class Wording:
         written = [hole.name for binding in self.task.statement.bindings for hole in binding.holes]
         return {"formula": pl.select(pl.concat_str(pieces)).to_series()} | {f"?{hole}": holes[hole] for hole in written}
 
-    def _literal(self, id: int) -> str:
+    def literal(self, id: int) -> str:
         node = self.task.literals.written(id)
         text = show(nodes.ListOf((node,)))[1:-1]  # as an operand, since a statement quotes its first word
         return text if level(node) >= Level.NOT else f"({text})"
@@ -95,7 +95,7 @@ class Wording:
         codes = np.ravel_multi_index((positions, joint, opened, closed), shape)
         used = np.flatnonzero(np.bincount(codes[present]))
         words = [
-            ("", " and ", " or ")[j] + "(" * o + self._literal(space.literals[p]) + ")" * c
+            ("", " and ", " or ")[j] + "(" * o + self.literal(space.literals[p]) + ")" * c
             for p, j, o, c in zip(*(x.tolist() for x in np.unravel_index(used, shape)), strict=True)
         ]
         place = np.full(int(np.prod(shape)), len(words), np.uint32)

@@ -15,7 +15,7 @@ from pltr.semantics.tables import RuleEvidence
 from pltr.semantics.truth import Interval
 from pltr.semantics.values import Evidence, Value
 
-Interpretation = Callable[[core.Uninterpreted], Interval]
+Interpretation = Callable[[core.Uninterpreted, Database], Interval]
 """The values of declared predicates and formula variables, which only a counter-model has."""
 
 
@@ -58,5 +58,5 @@ def _judge(atom: core.Atom, database: Database, interpretation: Interpretation |
         case core.Uninterpreted(name):
             if interpretation is None:
                 raise MeaningError(f"`{name}` is uninterpreted, so it has no value", hint="use it in a `check`")
-            return Evidence(atom, interpretation(atom))
+            return Evidence(atom, interpretation(atom, database))
     raise TypeError(atom)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
+from typing import Any
 
 from pltr.data.reading import sources
 from pltr.data.reading.options import DATE_ORDERS, FORMATS, ReadOptions
@@ -10,7 +12,7 @@ from pltr.semantics.resolve import arguments
 from pltr.semantics.scope import Scope
 from pltr.syntax import nodes
 from pltr.syntax.nodes import Node
-from pltr.syntax.statements import Load
+from pltr.syntax.statements import Load, Option
 
 _text = arguments.text
 
@@ -45,6 +47,25 @@ _READERS: dict[str, arguments.Reader] = {
 
 def read_options(statement: Load, scope: Scope) -> ReadOptions:
     return ReadOptions(**arguments.read_options(statement.options, _READERS, scope))
+
+
+def load_table(name: str, table: Any, options: dict[str, Any], scope: Scope) -> Scope:
+    """The same from Python. A file is remembered as a statement, so that an exported script can load it again."""
+    is_file = isinstance(table, str | os.PathLike)
+    written = tuple(Option(nodes.Name(key), _literal(value)) for key, value in options.items() if value is not None)
+    statement = Load(nodes.Name(name), nodes.Text(os.fspath(table) if is_file else ""), written)
+    if not is_file:
+        return scope.with_relation(name, sources.load(table, read_options(statement, scope)))
+    after, statement = load_statement(statement, scope)
+    return replace(after, history=(scope.history, statement))
+
+
+def _literal(value: Any) -> Node:
+    if isinstance(value, list | tuple | set):
+        return nodes.ListOf(tuple(map(_literal, value)))
+    if isinstance(value, bool):
+        return nodes.Boolean(value)
+    return nodes.number(value) if isinstance(value, int | float) else nodes.Text(str(value))
 
 
 def load_statement(statement: Load, scope: Scope) -> tuple[Scope, Load]:

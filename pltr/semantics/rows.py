@@ -53,9 +53,14 @@ class Database:
 
     def size(self, term: core.Term) -> tuple[Any, Any]:
         """How many rows are surely in a term, and how many possibly."""
-        rows = self.rows(term).values()
-        sure = sum(cards.count(each.sure) for each in rows)
-        return sure, sure if all(each.two_valued for each in rows) else sum(cards.count(each.possible) for each in rows)
+        rows = self.rows(term).items()
+        sure = sum(self.count(each.sure, name) for name, each in rows)
+        exact = all(each.two_valued for _, each in rows)
+        return sure, sure if exact else sum(self.count(each.possible, name) for name, each in rows)
+
+    def count(self, card: Card, name: str) -> Any:
+        relation = self.relations[name]
+        return relation.size if card is relation.everything else cards.count(card)
 
     def tally(self, counted: core.Table | core.Count) -> Tally:
         if isinstance(counted, core.Count):
@@ -63,14 +68,14 @@ class Database:
         return reduce(operator.add, (self._tally(counted, name, rows) for name, rows in self.rows(counted.term).items()))
 
     def _tally(self, table: core.Table, name: str, rows: Cards) -> Tally:
-        relation = self.relations[name]
-        everything, antecedent, succedent = relation.everything, self.cards(table.antecedent, name), self.cards(table.succedent, name)
+        everything = self.relations[name].everything
+        antecedent, succedent = self.cards(table.antecedent, name), self.cards(table.succedent, name)
 
         def meet(one: Card, other: Card) -> Card:
             return other if one is everything else one if other is everything else one & other
 
         def across(card: Card) -> list[Any]:
-            return _each(succedent, everything, lambda side: relation.size if card is side is everything else cards.count(meet(card, side)))
+            return _each(succedent, everything, lambda side: self.count(meet(card, side), name))
 
         def sizes(within: Card) -> list[Any]:
             return _each(antecedent, everything, lambda side: across(meet(within, side)))

@@ -12,6 +12,7 @@ from pltr import limits
 from pltr.data.domains import Schema
 from pltr.data.relation import Relation
 from pltr.errors import LimitError, MeaningError
+from pltr.semantics.evaluate import Interpretation
 from pltr.semantics.rows import Database
 from pltr.semantics.settings import Settings
 from pltr.symbols import prelude
@@ -57,6 +58,7 @@ class Scope:
     predicates: Mapping[tuple[str, Design], Predicate] = field(default_factory=lambda: PREDICATES)
     settings: Settings = field(default_factory=Settings)
     holes: Mapping[str, str | None] = field(default_factory=dict)
+    interpretation: Interpretation | None = None
     folder: Path = Path()
     history: tuple[Any, ...] = field(default=(), repr=False)
 

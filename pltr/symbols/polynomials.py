@@ -65,6 +65,11 @@ class Polynomial:
 
         return Polynomial.sum(term(*pair) for pair in self.terms.items())
 
+    def expression(self, cells: Iterable[Cell]) -> Expression:
+        named = {cell.key: cell for cell in cells}
+        terms = (self.terms or {(): 0}).items()
+        return Apply("+", tuple(Apply("*", (Constant(Fraction(x)), *map(named.__getitem__, m))) for m, x in terms))
+
     def __add__(self, other: Polynomial) -> Polynomial:
         return Polynomial.sum((self, other))
 

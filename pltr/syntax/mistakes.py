@@ -7,7 +7,7 @@ import re
 from lark import UnexpectedInput
 
 from pltr.errors import ParseError, Source, Span, suggest
-from pltr.syntax.spelling import STATEMENT_WORDS
+from pltr.syntax.spelling import QUOTED, STATEMENT_WORDS
 
 _HERE = "\0"
 
@@ -53,9 +53,9 @@ def explain(error: UnexpectedInput, source: Source) -> ParseError:
 
 def _hint(text: str, start: int, end: int) -> str | None:
     before = re.split(r"\n(?=[^\s#)\]}])", text[:start])[-1].lstrip()
-    unclosed = _unclosed(before)
-    if start == end and unclosed:
-        return f"a `{unclosed}` is still open; a line that continues a statement starts with white space"
+    opened = unclosed(before)
+    if start == end and opened:
+        return f"a `{opened}` is still open; a line that continues a statement starts with white space"
     if (word := re.fullmatch(r"(\w+)\s+", before)) and word[1] not in STATEMENT_WORDS:
         near = suggest(word[1], STATEMENT_WORDS)
         if near and near.startswith("did you mean"):
@@ -67,15 +67,15 @@ def _hint(text: str, start: int, end: int) -> str | None:
     if start == end:
         return "a line that continues a statement starts with white space"
     if text[start] in ")]}":
-        closes = unclosed + text[start] in ("()", "[]", "{}")
-        return "something is missing before it" if closes else f"a `{unclosed}` is open" if unclosed else "nothing opens it"
+        closes = opened + text[start] in ("()", "[]", "{}")
+        return "something is missing before it" if closes else f"a `{opened}` is open" if opened else "nothing opens it"
     return None
 
 
-def _unclosed(text: str) -> str:
+def unclosed(text: str) -> str:
     """The innermost bracket that is open at the end of a text that parses so far."""
     opened = [""]
-    for mark in re.findall(r"""([\[({})\]])|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`|#.*""", text):
+    for mark in re.findall(rf"([\[({{}})\]])|{QUOTED}|#.*", text):
         if mark in ("(", "[", "{"):
             opened.append(mark)
         elif mark and opened[-1]:

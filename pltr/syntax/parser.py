@@ -51,7 +51,7 @@ def parse_script(text: str, name: str = "<input>") -> statements.Script:
 def parse_expression(text: str, name: str = "<input>") -> Node:
     """The tree of one condition, term, formula or quantifier, which may take any number of lines."""
     found = parse_script(_one_statement(text), name).statements
-    if len(found) != 1 or found[0].__module__ == statements.__name__:
+    if len(found) != 1 or statements.is_statement(found[0]):
         span = found[-1].span if found else None
         raise ParseError("expected one formula", span, "`run` takes any statements, and several of them")
     return found[0]
@@ -59,7 +59,7 @@ def parse_expression(text: str, name: str = "<input>") -> Node:
 
 def parse_after(keyword: str, text: str) -> Any:
     """The tree of a `check` or `mine` statement, from the text after its keyword."""
-    found = parse_script(f"{keyword} {_one_statement(text)}").statements
+    found = parse_script(f"{keyword} {_one_statement(text).removeprefix(keyword + ' ')}").statements
     if len(found) > 1:
         raise ParseError(f"expected one `{keyword}`", found[1].span, "`run` takes several statements")
     return found[0]

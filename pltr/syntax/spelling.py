@@ -15,6 +15,9 @@ STATEMENT_WORDS = frozenset(
     {"load", "relation", "order", "derive", "let", "measure", "quantifier", "predicate", "formula", "set", "check", "mine"}
 )
 
+QUOTED = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\\n]|\\.)*`"""
+"""A pattern for a text in quotes or a name in backticks."""
+
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', "'": "'", "`": "`"}
 _ESCAPED = {character: "\\" + letter for letter, character in _ESCAPES.items()}
 

@@ -104,3 +104,8 @@ class Mine(Node):
 @dataclass(frozen=True, slots=True)
 class Script(Node):
     statements: tuple[Node, ...]
+
+
+def is_statement(node: Node) -> bool:
+    """Whether a node begins with a keyword, unlike a bare formula."""
+    return type(node).__module__ == __name__

@@ -33,7 +33,7 @@ def relation(table: Any) -> Relation:
         pairs: list[tuple[Any, Any]] = [(series.name, series) for series in table.get_columns()]
     elif hasattr(table, "column_names"):
         pairs = list(zip(table.column_names, table.columns, strict=True))
-    elif isinstance(table, Mapping) or hasattr(table, "iloc") and hasattr(table, "columns"):
+    elif isinstance(table, Mapping) or (hasattr(table, "iloc") and hasattr(table, "columns")):
         pairs = list(table.items())
     else:
         hint = "give a path, a pandas, Polars or Arrow table, or a dict of columns"

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pltr import limits
 from pltr.data.reading.options import ReadOptions
 from pltr.data.relation import Relation
 from pltr.errors import DataError, suggest
@@ -21,6 +22,12 @@ _FORMAT_OF_SUFFIX = {".parquet": "parquet", ".pq": "parquet", ".basket": "basket
 
 def locate(name: str, folder: Path) -> Path:
     return folder / os.path.expanduser(name)
+
+
+def script(path: Path) -> str:
+    """A script's text, or enough of it to see that it is too long."""
+    with _reading(path), path.open(encoding="utf-8-sig") as file:
+        return file.read(limits.SCRIPT_CHARACTERS + 1)
 
 
 def load(source: Any, options: ReadOptions | None = None) -> Relation:
@@ -57,10 +64,10 @@ def _file(path: Path, options: ReadOptions) -> Relation:
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     try:
-        path.open("rb").close()
+        path.stat()
         yield
     except FileNotFoundError:
-        beside = sorted(other.name for other in path.parent.glob("*.*") if other.suffix != ".pltr")
+        beside = sorted(other.name for other in path.parent.glob("*.*") if (other.suffix == ".pltr") == (path.suffix == ".pltr"))
         raise DataError(f"there is no file {path}", hint=suggest(path.name, beside, '"')) from None
     except (OSError, EOFError, zlib.error, ValueError) as error:
         raise DataError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None

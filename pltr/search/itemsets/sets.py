@@ -3,31 +3,30 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from bisect import bisect_left
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from pltr.data.cards import Cards
+from pltr.errors import MeaningError, located
 from pltr.search import frequent, items, shapes
 from pltr.search.forest import CLOSED, MAXIMAL
 from pltr.search.found import Filling, Found, padded
 from pltr.search.harvest import Harvest
 from pltr.search.itemsets import apriori, fpgrowth, threed
+from pltr.search.judging import Candidates, columns
 from pltr.search.runner import Runner
 from pltr.search.spaces import Space
+from pltr.search.stacks import Filled
 from pltr.search.subsets import Index
 from pltr.search.task import Task, Variant
 from pltr.search.transactions import transactions
-from pltr.search.judging import Candidates, columns
-from pltr.search.stacks import Filled
-from pltr.data.cards import Cards
-from pltr.errors import MeaningError, located
-from pltr.symbols import arithmetic
-from pltr.symbols.completions.tallies import PLACES, Tally, values
-from bisect import bisect_left
 from pltr.semantics import core
+from pltr.symbols import arithmetic
 from pltr.symbols.completions import trends
+from pltr.symbols.completions.tallies import PLACES, Tally, values
 from pltr.symbols.expressions import Comparison
 from pltr.syntax.nodes import Name
 from pltr.trees import find

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pltr.errors import MeaningError
-from pltr.search import items, measures, shapes, subsets
+from pltr.search import items, measures, subsets
 from pltr.search.found import Filling, Found
 from pltr.search.runner import Runner
 from pltr.search.significance import corrections, family, scoring

@@ -15,10 +15,9 @@ from pltr.search import summaries
 from pltr.search.found import Found
 from pltr.search.runner import Runner
 from pltr.search.significance import scoring
-from pltr.search.stacks import Stacks
 from pltr.search.task import Task
 from pltr.semantics import core
-from pltr.symbols.statistics import distributions, moments
+from pltr.symbols.statistics import distributions
 from pltr.symbols.statistics.catalogue import PREDICATES
 from pltr.symbols.statistics.predicates import Design
 

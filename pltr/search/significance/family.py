@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pltr.search import shapes
-from pltr.search.found import Found, numbered
+from pltr.search.found import Found
 from pltr.search.judging import Candidates
 from pltr.search.runner import Runner
 from pltr.search.significance import confirmation, corrections, permutations, scoring
@@ -29,8 +29,8 @@ def column_names(formula: core.Formula) -> list[str]:
     return ["lower", "upper", "p_value", "adjusted_p", "log10_p", "statistic", "estimate", "effect_size", *sizes]
 
 
-def significant(task: Task, parts: Sequence[Found], runner: Runner) -> tuple[Found, int]:
-    """The rules that are kept, and the size of the family. There is a part for each variant."""
+def significant(task: Task, parts: Sequence[Found], runner: Runner) -> tuple[Found, int, int]:
+    """The rules that are kept, the size of the family, and how many were not confirmed. There is a part for each variant."""
     options, alpha = task.options, float(1 - task.options.level)
     parts = [_scored(task, variant.formula, part, runner) for variant, part in zip(task.variants, parts, strict=True)]
     tests = [sole_test(variant.formula) for variant in task.variants]
@@ -48,7 +48,7 @@ def significant(task: Task, parts: Sequence[Found], runner: Runner) -> tuple[Fou
             sizes = [part.columns[name] for name in column_names(test) if name[0] == "n"]
             part = part.take(confirmation.confirmed(task, test, part, sizes, threshold, runner))
         kept.append(part)
-    return Found.concatenate(kept), len(p)
+    return Found.concatenate(kept), len(p), findings - sum(map(len, kept))
 
 
 def _scored(task: Task, formula: core.Formula, found: Found, runner: Runner) -> Found:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pltr.data import cards
 from pltr.errors import MeaningError
 from pltr.search import summaries
 from pltr.search.found import Found
@@ -15,8 +16,6 @@ from pltr.search.significance import scoring
 from pltr.search.stacks import Filled, Stacks
 from pltr.search.task import Task
 from pltr.semantics import core
-from pltr.semantics.samples import sample_cards
-from pltr.data import cards
 from pltr.symbols.statistics.predicates import Design
 
 _ROUNDING = 1e-9

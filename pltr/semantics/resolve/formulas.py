@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from pltr.data import dates
 from pltr.data.domains import Kind
-from pltr.errors import MeaningError
+from pltr.errors import MeaningError, located
 from pltr.semantics import core
 from pltr.semantics.resolve import hypotheses
 from pltr.semantics.resolve.quantifiers import COUNTS, defined_names, resolve_measure, resolve_quantifier
@@ -17,8 +18,6 @@ from pltr.symbols.functions import FUNCTIONS
 from pltr.symbols.statistics.predicates import Design
 from pltr.syntax import nodes
 from pltr.syntax.nodes import Node
-from pltr.data import dates
-from pltr.errors import located
 
 
 def resolve_formula(node: Node, scope: Scope) -> core.Formula:

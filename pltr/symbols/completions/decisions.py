@@ -11,8 +11,7 @@ import numpy as np
 from pltr.symbols import arithmetic
 from pltr.symbols.completions import branching, trends
 from pltr.symbols.completions.tallies import PLACES, Tally, values
-from pltr.symbols.expressions import Comparison, Or, Proposition, Truth
-from pltr.trees import find
+from pltr.symbols.expressions import Or, Proposition, Truth
 
 
 def decide(proposition: Proposition, tallies: Sequence[Tally], missing: str) -> bool | None:
@@ -64,10 +63,9 @@ def _exists(proposition: Proposition, tallies: Sequence[Tally], wanted: Any) -> 
         for operand in proposition.operands:
             left = left & ~_exists(operand, tallies, left)
         return wanted & ~left
-    best, undefined = _plan(proposition, len(tallies))
-    narrow = [_narrowed(tally, places) for tally, places in zip(tallies, best, strict=True)]
+    narrow = [_narrowed(tally, best) for tally, best in zip(tallies, best_places(proposition, len(tallies)), strict=True)]
     found = wanted & arithmetic.holds(proposition, values([tally.completed() for tally in narrow]))
-    shaky = _exists(undefined, tallies, wanted & ~found)
+    shaky = _exists(trends.partly_undefined(proposition), tallies, wanted & ~found)
     free = wanted & ~found & ~shaky & (sum(tally.unknown for tally in narrow) > 0)
     for doubtful, within in (shaky, tallies), (free, narrow):
         if doubtful.any():
@@ -78,8 +76,8 @@ def _exists(proposition: Proposition, tallies: Sequence[Tally], wanted: Any) -> 
 
 
 @lru_cache(1024)
-def _plan(proposition: Proposition, tables: int) -> tuple[list[list[int]], Proposition]:
-    """For each table and set of places, those that no other is as good as; and what would make that unsound."""
+def best_places(proposition: Proposition, tables: int) -> list[list[int]]:
+    """For each table and each set of places, those that no other is as good as, so long as all stays defined."""
     harmless = trends.harmless(proposition, tables)
 
     def best(table: int, places: int) -> int:
@@ -88,8 +86,7 @@ def _plan(proposition: Proposition, tables: int) -> tuple[list[list[int]], Propo
                 places &= ~(1 << i)
         return places
 
-    sides = [side for atom in find(proposition, Comparison) for side in (atom.left, atom.right)]
-    return [[best(table, places) for places in range(1 << len(PLACES))] for table in range(tables)], trends.undefined(*sides)
+    return [[best(table, places) for places in range(1 << len(PLACES))] for table in range(tables)]
 
 
 def _narrowed(tally: Tally, best: list[int]) -> Tally:

@@ -13,7 +13,19 @@ from pltr.symbols import arithmetic
 from pltr.symbols.completions import trends
 from pltr.symbols.completions.regions import Regions
 from pltr.symbols.completions.tallies import PLACES
-from pltr.symbols.expressions import NEGATED, And, Apply, Comparison, Constant, Expression, Iff, Not, Or, Proposition, Truth
+from pltr.symbols.expressions import (
+    NEGATED,
+    And,
+    Apply,
+    Comparison,
+    Constant,
+    Expression,
+    Iff,
+    Not,
+    Or,
+    Proposition,
+    Truth,
+)
 from pltr.symbols.functions import FUNCTIONS, Function
 from pltr.symbols.intervals import ANYTHING, WHOLE, Range, nearest
 

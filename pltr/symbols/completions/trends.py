@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import permutations
 
@@ -64,6 +63,11 @@ def undefined(*expressions: Expression) -> Proposition:
     return normal(And(arithmetic.domain(*expressions)), False)
 
 
+@lru_cache(4096)
+def partly_undefined(proposition: Proposition) -> Proposition:
+    return undefined(*(side for atom in find(proposition, Comparison) for side in (atom.left, atom.right)))
+
+
 def _joined(conjunction: bool, operands: list[Proposition]) -> Proposition:
     kind = And if conjunction else Or
     flat = (x for operand in operands for x in (operand.operands if isinstance(operand, kind) else (operand,)))  # type: ignore[attr-defined]
@@ -95,9 +99,7 @@ def margin(comparison: Comparison) -> Expression:
     top, flip = numerator(comparison), "<" in comparison.operator
     if top is None or top.degree > 1:
         return minus(comparison.right, comparison.left) if flip else minus(comparison.left, comparison.right)
-    cells = {cell.key: cell for cell in find(comparison, Cell)}
-    terms = [(Constant(Fraction(-x if flip else x)), *map(cells.__getitem__, m)) for m, x in top.terms.items()]
-    return Apply("+", tuple(Apply("*", term) for term in terms or [(Constant(Fraction(0)),)]))
+    return (-top if flip else top).expression(find(comparison, Cell))
 
 
 def moves(tables: int) -> list[Move]:
@@ -125,7 +127,7 @@ def rising(expression: Expression, tables: int = 1) -> frozenset[Move]:
 
 
 def _slopes(expression: Expression, tables: int) -> dict[Move, Signs]:
-    if (ratio := polynomials.of_cells(expression)) is not None:
+    if (ratio := polynomials.of_cells(expression)) is not None and ratio.bottom.signs == {1}:  # else it may have a pole
         with suppress(NoPolynomial):
             top, bottom = ratio
             keys = [[Cell(cell.name, table).key for cell in CELLS] for table in range(tables)]
@@ -133,7 +135,8 @@ def _slopes(expression: Expression, tables: int) -> dict[Move, Signs]:
             return {(t, i, j): (partial[t][j] - partial[t][i]).signs for t, i, j in moves(tables)}
     if not arithmetic.variables(expression):
         return dict.fromkeys(moves(tables), frozenset())
-    assert isinstance(expression, Apply)
+    if not isinstance(expression, Apply):
+        return dict.fromkeys(moves(tables), ANY_SIGN)
     directions = FUNCTIONS[expression.function].directions or (0,) * 2
     parts = [_slopes(argument, tables) for argument in expression.arguments]
     ways = [directions[min(k, len(directions) - 1)] for k in range(len(parts))]

@@ -1,0 +1,3 @@
+from pltr.cli import main
+
+main()

@@ -1,0 +1,190 @@
+"""The command line."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import pltr
+from pltr import limits
+from pltr.errors import PltrError
+from pltr.shell.console import Console, cluster, with_data
+
+if TYPE_CHECKING:
+    from pltr.model import Model
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+Data = Annotated[list[str] | None, typer.Option("--data", "-d", metavar="NAME=FILE", help="Load a table first. Repeat it for several.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+Limit = Annotated[int | None, typer.Option(min=0, help="List only the best so many rules. The count is always whole.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Exit with status 1 unless every claim is valid.")]
+Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as one HTML page.")]
+Export = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the last rules as .csv, .parquet, .jsonl, .pltr or .pmml.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Mine on this Dask cluster.")]
+Timeout = Annotated[float, typer.Option(min=0.001, help="Give up after so many seconds.")]
+Using = Annotated[Path | None, typer.Option("--using", metavar="SCRIPT", help="Take relations and definitions from a script.")]
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"pltr {pltr.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _(version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")] = False) -> None:
+    """Evaluate, check and mine association rules, written as formulas."""
+
+
+@app.command()
+def run(
+    script: Path, data: Data = None, json: Json = False, limit: Limit = None, strict: Strict = False,
+    report: Report = None, export: Export = None, scheduler: Scheduler = None,
+) -> None:
+    """Run a script."""
+    _run(with_data(data), script, Console(json, limit, strict, report, export), scheduler)
+
+
+@app.command("eval")
+def evaluate(
+    statements: str, data: Data = None, json: Json = False, limit: Limit = None, strict: Strict = False,
+    report: Report = None, export: Export = None, scheduler: Scheduler = None,
+) -> None:
+    """Run statements, separated by line ends or semicolons."""
+    _run(with_data(data), statements, Console(json, limit, strict, report, export), scheduler)
+
+
+def _run(model: Model, script: Path | str, console: Console, scheduler: str | None) -> None:
+    with cluster(scheduler) as client:
+        console.show(model.results(script, client=client, progress=console.progress), script.name if isinstance(script, Path) else "pltr")
+
+
+@app.command()
+def check(claim: str, data: Data = None, using: Using = None, json: Json = False, strict: Strict = False, timeout: Timeout = limits.CHECK_SECONDS) -> None:
+    """Check a claim, such as 'F and G |= F'. What is not declared is taken to be Boolean."""
+    model, claim = _prepared(data, using, claim, "check")
+    Console(json, strict=strict).show([model.check(claim, timeout=None if timeout == limits.CHECK_SECONDS else timeout)])
+
+
+@app.command()
+def classify(quantifier: str, using: Using = None, json: Json = False, timeout: Timeout = limits.CHECK_SECONDS) -> None:
+    """Say which classes a quantifier belongs to."""
+    model, quantifier = _prepared(None, using, quantifier)
+    Console(json).show([model.classify(quantifier, timeout=timeout)])
+
+
+@app.command()
+def simplify(formula: str, data: Data = None, using: Using = None, json: Json = False, timeout: Timeout = limits.CHECK_SECONDS) -> None:
+    """Bring a formula to a short equivalent."""
+    model, formula = _prepared(data, using, formula, "simplify")
+    Console(json).show([model.simplify(formula, timeout=timeout)])
+
+
+@app.command()
+def explain(query: Annotated[str, typer.Argument(help="A script, or statements, or what follows `mine`.")], data: Data = None, using: Using = None, json: Json = False) -> None:
+    """Show how each search would run, and run none."""
+    from pltr.shell.console import as_script
+
+    Console(json).show(with_data(data, using).results(as_script(query), explain=True))
+
+
+@app.command()
+def laws(test: str, level: Annotated[float, typer.Option(min=0, max=1, help="The level of transitivity.")] = 0.95, json: Json = False, timeout: Timeout = limits.CHECK_SECONDS) -> None:
+    """Put the cosymmetric laws to a two-sample test, or to `all` of them."""
+    from pltr.cosymmetric.laws import comparisons
+
+    model = pltr.Model()
+    Console(json).show(model.laws(name, level=level, timeout=timeout) for name in (comparisons(model.scope) if test == "all" else [test]))
+
+
+@app.command()
+def hasse(
+    query: Annotated[str, typer.Argument(help="A script, or statements, or what follows `mine`.")],
+    data: Data = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it as .svg, .png, .pdf or .dot.")] = None,
+    lattice: Annotated[bool, typer.Option("--lattice", help="Make the concept lattice instead.")] = False,
+    json: Json = False,
+) -> None:
+    """Order the groups that the last search compares in pairs."""
+    from pltr.shell.console import as_script, last_rules
+
+    order = last_rules(with_data(data).run(as_script(query))).order()
+    drawn = order.lattice() if lattice else order
+    if out:
+        drawn.save(out)
+    Console(json).show([drawn])
+
+
+@app.command()
+def describe(
+    file: str,
+    options: Annotated[str, typer.Option("--with", metavar="OPTIONS", help="Options of `load`, such as 'sheet = 2'.")] = "",
+    json: Json = False,
+) -> None:
+    """Show a table's types, categories and missing values, and what was skipped."""
+    from pltr.syntax.spelling import quote
+
+    model = pltr.Model()
+    if options:
+        model.run(f"load R from {quote(file, chr(34))} with {options}")
+    else:
+        model.load("R", file)
+    Console(json).show([model.describe("R")])
+
+
+@app.command()
+def fmt(
+    scripts: Annotated[list[Path], typer.Argument(help="They are changed in place. - is standard input and output.")],
+    check: Annotated[bool, typer.Option("--check", help="Change nothing, and exit with status 1 if something would.")] = False,
+    unicode: Annotated[bool, typer.Option("--unicode", help="Use the papers' symbols.")] = False,
+) -> None:
+    """Format scripts, keeping their comments."""
+    from pltr.data.reading import sources
+    from pltr.report.files import write_atomically
+
+    old = {path: sys.stdin.read() if str(path) == "-" else sources.script(path) for path in scripts}
+    new = {path: pltr.format_script(text, str(path), "unicode" if unicode else "ascii") for path, text in old.items()}
+    for path, text in new.items():
+        if str(path) == "-" and not check:
+            sys.stdout.write(text)
+        elif text != old[path]:
+            if not check:
+                write_atomically(path, text.encode())
+            print(f"{'would format' if check else 'formatted'} {path}", file=sys.stderr)
+    raise typer.Exit(int(check and new != old))
+
+
+@app.command()
+def repl(script: Annotated[Path | None, typer.Argument(help="A script to run first.")] = None, data: Data = None) -> None:
+    """Work at a prompt, with history and completion."""
+    from pltr.shell.repl import converse
+
+    converse(with_data(data), script)
+
+
+def _prepared(data: list[str] | None, using: Path | None, text: str, guessing: str | None = None) -> tuple[Model, str]:
+    """The model and the question, which may follow some declarations."""
+    from pltr.shell.console import after_declarations
+
+    model = with_data(data, using)
+    question = after_declarations(model, text)
+    if guessing:
+        from pltr.proof.defaults import with_defaults
+        from pltr.syntax.parser import parse_after, parse_expression
+
+        model.scope = with_defaults(parse_after("check", question) if guessing == "check" else parse_expression(question), model.scope)
+    return model, question
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="pltr")
+    except (PltrError, MemoryError) as error:
+        print(f"error: {error if isinstance(error, PltrError) else 'there is not enough memory'}", file=sys.stderr)
+        sys.exit(2)

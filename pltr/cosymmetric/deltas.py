@@ -1,0 +1,71 @@
+"""By how much one group is greater than another: a rule's truth as its `delta` varies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from pltr.cosymmetric.diagrams import Drawable
+from pltr.errors import MeaningError
+from pltr.semantics import core
+from pltr.semantics.resolve.formulas import resolve_formula
+from pltr.semantics.samples import samples_of
+from pltr.semantics.scope import Scope
+from pltr.syntax import nodes
+from pltr.syntax.nodes import Node
+
+_DOUBLINGS, _HALVINGS, _POINTS = 80, 60, 101
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Curve(Drawable):
+    """The lower bound of a rule at each delta. `largest` is the last delta at which it reaches the level, if any."""
+
+    formula: str
+    deltas: list[float]
+    truths: list[float]
+    level: float
+    largest: float | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": "curve", **vars(self)}
+
+
+class Shifted:
+    """A rule as a function of its `delta`. The samples are drawn once."""
+
+    def __init__(self, node: Node, scope: Scope) -> None:
+        node, inner = scope.expand(node)
+        self.written = replace(node, arguments=node.arguments[:1]) if isinstance(node, nodes.Test) else node
+        test = resolve_formula(self.written, inner)
+        if not isinstance(test, core.Test) or test.hypothesis.side == "two-sided" or not test.predicate.shifts or not isinstance(node, nodes.Test):
+            raise MeaningError("expected one rule `X >[test] Y`, with a test that takes a `delta`", node.span)
+        self.test, self.samples = test, [sample.values for sample in samples_of(test, scope.database)]
+
+    def __call__(self, delta: float) -> float:
+        hypothesis = self.test.hypothesis
+        moved = replace(hypothesis, delta=hypothesis.delta + Fraction(delta) * (-1 if hypothesis.side == "less" else 1))
+        return float(np.nan_to_num(1 - self.test.predicate.run(self.samples, moved).p_value))
+
+    def largest(self, level: float) -> float | None:
+        """By bisection. It is negative if the rule does not hold as it is, and None if no delta makes it hold."""
+        if not 0 < level < 1:
+            raise MeaningError(f"a level is between 0 and 1, and {level} is not")
+        reach = 2.0 ** np.arange(-20, _DOUBLINGS)
+        low = next((delta for delta in (0, *-reach) if self(delta) >= level), None)
+        high = next((delta for delta in (0, *reach) if low is not None and delta > low and self(delta) < level), None)
+        if low is None or high is None:
+            return None if low is None else np.inf
+        for _ in range(_HALVINGS):
+            low, high = (middle, high) if self(middle := (low + high) / 2) >= level else (low, middle)
+        return float(low)
+
+    def curve(self, deltas: Sequence[float] | None, level: float) -> Curve:
+        if deltas is None:
+            found = [delta for each in (0.9999, 0.99, 0.5, 0.01, 0.0001) if (delta := self.largest(each)) is not None and np.isfinite(delta)]
+            deltas = np.linspace(min(found, default=-1), max(found, default=1), _POINTS).tolist()
+        return Curve(str(self.written), list(map(float, deltas)), [self(float(delta)) for delta in deltas], level, self.largest(level))

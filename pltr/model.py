@@ -1,0 +1,210 @@
+"""The Python interface: a model holds relations and definitions, and answers questions about them."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pltr import limits
+from pltr.data.describe import Description, describe
+from pltr.data.reading import sources
+from pltr.errors import MeaningError, ParseError, located, suggest
+from pltr.result import Result
+from pltr.semantics import loading
+from pltr.semantics.declarations import declare
+from pltr.semantics.evaluate import evaluate
+from pltr.semantics.resolve.formulas import resolve_formula
+from pltr.semantics.resolve.quantifiers import resolve_quantifier
+from pltr.semantics.scope import Scope
+from pltr.semantics.values import Value
+from pltr.symbols.statistics import custom
+from pltr.syntax import statements
+from pltr.syntax.nodes import Node
+from pltr.syntax.parser import parse_after, parse_expression, parse_script
+
+if TYPE_CHECKING:
+    from pltr.cosymmetric.deltas import Curve
+    from pltr.cosymmetric.laws import Laws
+    from pltr.proof.classes import Classification
+    from pltr.proof.models.witnesses import Witness
+    from pltr.proof.simplify.formulas import Simplification
+    from pltr.proof.verdicts import Verdict
+    from pltr.search.explain import Explanation
+    from pltr.search.rules import Rules
+    from pltr.search.runner import Progress
+    from pltr.search.task import Task
+
+Job = Callable[[], Result]
+
+
+class Model:
+    """`Model(R=table)`, where a table is a path, a pandas, Polars or Arrow table, or a dict of columns."""
+
+    def __init__(self, /, **tables: Any) -> None:
+        self.scope = Scope()
+        for name, table in tables.items():
+            self.load(name, table)
+
+    def __repr__(self) -> str:
+        relations = self.scope.relations
+        sizes = (f"{name}: {f'{relations[name].size:,} rows' if name in relations else 'no data'}" for name in self.scope.schemas)
+        return f"<pltr.Model {', '.join(sizes)}>"
+
+    def load(self, name: str, table: Any, **options: Any) -> Model:
+        """Add or replace a relation. The options are those of the `load` statement."""
+        self.scope = loading.load_table(name, table, options, self.scope)
+        return self
+
+    def register(self, name: str, function: Callable[..., Any], design: str = "two_samples") -> None:
+        """Make a function from samples to a p-value a test, to be used as `X >[name] Y` or as `name(X, Y)`."""
+        new = {(each.name, each.design): each for each in custom.predicates(name, function, design)}
+        self.scope = replace(self.scope, predicates={**self.scope.predicates, **new})
+
+    # Scripts
+
+    def run(self, script: str | os.PathLike[str], *, client: Any = None, progress: Progress | None = None) -> list[Result]:
+        """The results of any statements, given as text or as a `Path`. After a mistake, the model is as it was."""
+        return list(self.results(script, client=client, progress=progress))
+
+    def results(self, script: str | os.PathLike[str], *, client: Any = None, progress: Progress | None = None, explain: bool = False) -> Iterator[Result]:
+        """As `run`, one by one. The whole script is checked first. With `explain`, each search gives only its plan."""
+        if isinstance(script, str):
+            parsed, scope = parse_script(textwrap.dedent(script)), self.scope
+        else:
+            parsed, scope = parse_script(sources.script(Path(script)), str(script)), replace(self.scope, folder=Path(script).parent)
+        jobs = []
+        for statement in parsed.statements:
+            if after := declare(statement, scope):
+                scope = after
+            elif not explain or isinstance(statement, statements.Mine):
+                jobs.append(_explaining(statement, scope) if explain else _job(statement, scope, client, progress))
+        self.scope = replace(scope, folder=Path())
+        return (job() for job in jobs)
+
+    # Questions
+
+    def eval(self, formula: str) -> Value:
+        """The value of one formula, which may follow some declarations."""
+        try:
+            job = _evaluation(parse_expression(formula), self.scope)
+        except ParseError:
+            *before, last = parse_script(textwrap.dedent(formula)).statements or [parse_expression(formula)]
+            if any(isinstance(each, statements.Check | statements.Mine) or not statements.is_statement(each) for each in before) or statements.is_statement(last):
+                raise
+            return self.run(formula)[0]  # type: ignore[return-value]
+        return job()
+
+    def check(self, claim: str, *, timeout: float | None = None) -> Verdict:
+        """Whether a claim holds in every model. If no relation is declared, the claim's own words declare them."""
+        statement = parse_after("check", claim)
+        return _checking(statement, self.scope if self.scope.schemas else self._with_defaults(statement), timeout)()
+
+    def mine(self, query: str, *, client: Any = None, progress: Progress | None = None) -> Rules:
+        """Every way to fill a formula's holes that makes it true. `client` is a Dask client."""
+        return _mining(parse_after("mine", query), self.scope, client, progress)()
+
+    def explain(self, query: str) -> Explanation:
+        """How `mine` would run a query, and how large its space is."""
+        return _explaining(parse_after("mine", query), self.scope)()
+
+    def describe(self, relation: str | None = None) -> Description:
+        """The attributes of a relation, which need not be named if it is the only one."""
+        names = list(self.scope.relations)
+        if (name := relation or (names[0] if len(names) == 1 else "")) not in names:
+            raise MeaningError(f"there is no relation `{name}` with data" if name else "name the relation", hint=suggest(name, names))
+        return describe(self.scope.relations[name])
+
+    def classify(self, quantifier: str, *, timeout: float = limits.CHECK_SECONDS) -> Classification:
+        """The classes that a quantifier belongs to."""
+        from pltr.proof.classes import classify
+
+        self.scope.weigh(node := parse_expression(quantifier))
+        return classify(resolve_quantifier(node, self.scope), timeout)
+
+    def simplify(self, formula: str, *, timeout: float = limits.CHECK_SECONDS) -> Simplification:
+        """A short equivalent of a formula or a term."""
+        from pltr.proof.simplify.formulas import simplify
+
+        node = parse_expression(formula)
+        return simplify(node, self.scope if self.scope.schemas else self._with_defaults(node), timeout)
+
+    def laws(self, test: str, *, level: float = 0.95, timeout: float = limits.CHECK_SECONDS) -> Laws:
+        """Whether a two-sample test obeys the mirror law, monotony, quasi-transitivity and transitivity."""
+        from pltr.cosymmetric.laws import laws
+
+        return laws(test, self.scope, level, timeout)
+
+    def largest_delta(self, rule: str, *, level: float = 0.95) -> float | None:
+        """The largest `delta` at which `X >[test] Y` reaches a level."""
+        from pltr.cosymmetric.deltas import Shifted
+
+        return Shifted(parse_expression(rule), self.scope).largest(level)
+
+    def delta_curve(self, rule: str, deltas: Sequence[float] | None = None, *, level: float = 0.95) -> Curve:
+        """The truth of `X >[test] Y` at each `delta`."""
+        from pltr.cosymmetric.deltas import Shifted
+
+        return Shifted(parse_expression(rule), self.scope).curve(deltas, level)
+
+    def _with_defaults(self, node: Node) -> Scope:
+        from pltr.proof.defaults import with_defaults
+
+        return with_defaults(node, self.scope)
+
+
+class CounterModel(Model):
+    """A model on which a claim fails. `tables` has its rows, and `values` those of the claim's formulas."""
+
+    def __init__(self, witness: Witness) -> None:
+        self.scope = witness.whole_scope()
+        self.tables, self.values, self.symbols = witness.tables, witness.values, witness.symbols
+
+
+def _job(statement: Node, scope: Scope, client: Any, progress: Progress | None) -> Job:
+    match statement:
+        case statements.Check():
+            return _checking(statement, scope)
+        case statements.Mine():
+            return _mining(statement, scope, client, progress)
+    return _evaluation(statement, scope)
+
+
+def _evaluation(node: Node, scope: Scope) -> Callable[[], Value]:
+    with located(node.span):
+        return partial(evaluate, resolve_formula(node, scope), scope.database, scope.interpretation)
+
+
+def _checking(statement: statements.Check, scope: Scope, timeout: float | None = None) -> Callable[[], Verdict]:
+    from pltr.proof.check import check
+    from pltr.proof.claims import resolve_claim
+
+    if timeout is not None and not timeout > 0:
+        raise MeaningError("the timeout is a number of seconds above 0")
+    claim = resolve_claim(statement, scope)
+    return partial(check, replace(claim, seconds=timeout or claim.seconds))
+
+
+def _task(statement: statements.Mine, scope: Scope) -> Task:
+    from pltr.search.mine import validate
+    from pltr.search.statement import resolve_task
+
+    with located(statement.span):
+        validate(task := resolve_task(statement, scope))
+    return task
+
+
+def _mining(statement: statements.Mine, scope: Scope, client: Any, progress: Progress | None) -> Callable[[], Rules]:
+    from pltr.search.mine import mine
+
+    return partial(mine, _task(statement, scope), client, progress)
+
+
+def _explaining(statement: Any, scope: Scope) -> Callable[[], Explanation]:
+    from pltr.search.explain import explain
+
+    return partial(explain, _task(statement, scope))

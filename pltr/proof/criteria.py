@@ -1,0 +1,70 @@
+"""Rauch's criteria: one rule follows from another if every row moves between their tables in a way that does no harm."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from pltr.proof.budget import Budget
+from pltr.proof.changes import UNCHANGED, Change, survives
+from pltr.proof.classes import CLASSES, membership
+from pltr.proof.kinds import Kinds
+from pltr.semantics import core
+from pltr.symbols import arithmetic
+from pltr.symbols.completions.tallies import OUT, PLACES, values
+from pltr.symbols.expressions import Proposition, Quantifier
+
+Move = tuple[int, int]
+
+SYMMETRIES = {"abcd": "", "acbd": "b and c swap", "dbca": "a and d swap", "dcba": "a and d swap, and b and c too"}
+
+
+def members(places: int) -> list[int]:
+    return [place for place in range(len(PLACES)) if places >> place & 1]
+
+
+def reordered(places: int, order: str) -> int:
+    """Where rows are once a table's cells are read in another order."""
+    return sum(1 << (order.index(PLACES[place]) if place < len(order) else place) for place in members(places))
+
+
+def follows(premise: core.Rule, conclusion: core.Rule, kinds: Kinds, budget: Budget, upper: bool = False) -> str | None:
+    """Why the conclusion's lower bound, or its upper one, is 1 whenever the premise's is; None if no criterion says so."""
+    missing, (one, other) = kinds.claim.scope.settings.missing, (rule.quantifier.proposition for rule in (premise, conclusion))
+    pairs = set(zip(kinds.places(premise.table).tolist(), kinds.places(conclusion.table).tolist(), strict=True))
+    if missing == "delete" and any(places.bit_count() > 1 for pair in pairs for places in pair):
+        if upper or arithmetic.holds(other, values([[0] * 4])):
+            return None
+        pairs = {(x if x.bit_count() == 1 else OUT, y if y.bit_count() == 1 else OUT) for x, y in pairs}
+    for order, swap in SYMMETRIES.items():
+        turned = {(reordered(x, order), y) for x, y in pairs}
+        for quantifier in dict.fromkeys([premise.quantifier, conclusion.quantifier]):
+            moves = _moves(turned, quantifier.proposition, upper or missing == "optimistic", budget)
+            if moves is None or (swap and not survives(one, Change.reordering(order), budget).holds):
+                continue
+            if one != other and not survives(one, UNCHANGED, budget, other).holds:
+                return None
+            steps = [f"{premise.quantifier.written} implies {conclusion.quantifier.written} on any table"] * (one != other)
+            steps += [f"{premise.quantifier.written} stays true when {swap}"] * bool(swap)
+            steps += [_criterion(quantifier, moves, budget)] if moves else []
+            return "; ".join(steps) or "the two rules have the same table in every model"
+    return None
+
+
+def _moves(pairs: Iterable[tuple[int, int]], proposition: Proposition, forwards: bool, budget: Budget) -> set[Move] | None:
+    """Harmless moves that reach each place of the conclusion from one of the premise's; or, `forwards`, the reverse."""
+    found: set[Move] = set()
+    for sources, targets in sorted(pairs):
+        for place in members(sources & ~targets if forwards else targets & ~sources):
+            options = [(place, j) for j in members(targets)] if forwards else [(i, place) for i in members(sources)]
+            if not (move := next((x for x in options if survives(proposition, Change.moving(*x), budget).holds), None)):
+                return None
+            found.add(move)
+    return found
+
+
+def _criterion(quantifier: Quantifier, moves: set[Move], budget: Budget) -> str:
+    listed = ", ".join(f"{PLACES[source]} → {PLACES[target]}" for source, target in sorted(moves))
+    for name, each in CLASSES.items():
+        if all(each.allows(*move) for move in moves) and membership(quantifier.proposition, name, budget).holds:
+            return f"Rauch's criterion for {name} quantifiers, such as {quantifier.written}: rows move only {listed}"
+    return f"rows move only {listed}, and no such move makes {quantifier.written} false"

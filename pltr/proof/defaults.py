@@ -1,0 +1,120 @@
+"""Declarations that a claim's own words suggest, so that a first question needs none."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from pltr.data.domains import Domain, Kind
+from pltr.semantics import core
+from pltr.semantics.resolve.hypotheses import FAMILIES
+from pltr.semantics.scope import Scope, Symbol
+from pltr.symbols.functions import FUNCTIONS
+from pltr.symbols.statistics.predicates import Design
+from pltr.syntax import nodes
+from pltr.syntax.nodes import Node
+from pltr.syntax.statements import Check
+from pltr.trees import children
+
+
+def with_defaults(question: Node, scope: Scope) -> Scope:
+    """The undeclared relations all get one type.
+
+    An attribute is Boolean if it stands alone, a category if it is compared with texts, and otherwise real. An
+    undeclared name in a formula's place is a formula variable or, with arguments, a predicate.
+    """
+    guess = _Guess(scope)
+    scope.weigh(question)
+    for formula in (*question.premises, question.conclusion) if isinstance(question, Check) else (question,):
+        guess.formula(formula, scope)
+    schema = {name: Domain.boolean() for name in guess.booleans} | {name: Domain(Kind.REAL) for name in guess.numbers if name not in guess.booleans}
+    for name, categories in guess.categories.items():
+        other = next(word for k in range(len(categories) + 1) if (word := "other" + "'" * k) not in categories)
+        schema[name] = Domain(Kind.CATEGORY, (*categories, other))
+    for name in guess.relations:
+        scope = scope.with_schema(name, schema)
+    for name, arity in guess.symbols.items():
+        scope = scope.with_name(name, Symbol(arity))
+    return scope
+
+
+class _Guess:
+    def __init__(self, scope: Scope) -> None:
+        self.relations: dict[str, None] = {}
+        self.symbols: dict[str, int] = {}
+        self.booleans: dict[str, None] = {}
+        self.numbers: dict[str, None] = {}
+        self.categories: dict[str, dict[str, None]] = defaultdict(dict)
+        self.taken = {*scope.names, *scope.schemas, *FAMILIES, *(name for name, design in scope.predicates if design is Design.CALL)}
+
+    def formula(self, node: Node, scope: Scope) -> None:
+        node, scope = scope.expand(node)
+        match node:
+            case nodes.Name(name) if name not in self.taken:
+                self.symbols[name] = 0
+            case nodes.Chain() | nodes.Index():
+                self.term(node, scope)
+            case nodes.Call(target, terms):
+                if isinstance(target, nodes.Name) and target.name not in self.taken:
+                    self.symbols[target.name] = len(terms)
+                for term in terms:
+                    self.term(term, scope)
+            case nodes.Test(_, left, _, right):
+                self.term(left, scope)
+                self.term(right, scope)
+            case nodes.Rule(term, antecedent, _, succedent):
+                self.quantity(nodes.Table(term, antecedent, succedent), scope)
+            case nodes.Compare():
+                self.quantity(node, scope)
+            case _:
+                for part in children(node):
+                    self.formula(part, scope)
+
+    def quantity(self, node: Node, scope: Scope) -> None:
+        node, scope = scope.expand(node)
+        match node:
+            case nodes.Call(nodes.Name(name), (term,)) if name in ("count", *core.AGGREGATES):
+                self.term(term, scope)
+            case nodes.Table(term, antecedent, succedent):
+                if self.term(term, scope):
+                    self.condition(nodes.Connective("and", (antecedent, succedent)), scope)
+            case _:
+                for part in children(node):
+                    self.quantity(part, scope)
+
+    def term(self, node: Node, scope: Scope) -> bool:
+        """Whether it is of an undeclared relation."""
+        node, scope = scope.expand(node)
+        match node:
+            case nodes.Name(name) if name not in scope.schemas:
+                self.relations[name] = None
+                return True
+            case nodes.Call(target, parts) | nodes.Index(target, parts) if self.term(target, scope):
+                for part in parts:
+                    (self.condition if isinstance(node, nodes.Call) else self.number)(part, scope)
+                return True
+            case nodes.Chain(_, operands):
+                return sum(self.term(operand, scope) for operand in operands) > 0
+        return False
+
+    def condition(self, node: Node, scope: Scope) -> None:
+        node, scope = scope.expand(node)
+        match node:
+            case nodes.Name(name) | nodes.Compare(_, nodes.Name(name), nodes.Boolean()):
+                self.booleans[name] = None
+            case nodes.Compare(_, nodes.Name(name), nodes.Text(text)) | nodes.Compare(_, nodes.Text(text), nodes.Name(name)):
+                self.categories[name][text] = None
+            case nodes.Compare(_, nodes.Name(name), nodes.SetOf(items)) | nodes.Call(nodes.Name(name), items) if all(isinstance(x, nodes.Text) for x in items):
+                self.categories[name] |= {item.value: None for item in items if isinstance(item, nodes.Text)}
+            case nodes.Compare() | nodes.Call():
+                self.number(node, scope)
+            case _:
+                for part in children(node):
+                    self.condition(part, scope)
+
+    def number(self, node: Node, scope: Scope) -> None:
+        node, scope = scope.expand(node)
+        if isinstance(node, nodes.Name):
+            self.numbers[node.name] = None
+        called = isinstance(node, nodes.Call) and str(node.target) in (*FUNCTIONS, "missing")
+        for part in children(node)[called:]:
+            self.number(part, scope)

@@ -1,0 +1,99 @@
+"""Many small models at once. Each has the same number of slots; a slot is one row, repeated some number of times."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pltr.data import cards
+from pltr.data.cards import Card
+from pltr.data.domains import Kind
+from pltr.data.relation import Column, Relation
+from pltr.proof import rows
+from pltr.proof.kinds import Kinds
+from pltr.semantics import core
+from pltr.semantics.rows import Database
+
+
+class Pool:
+    """An example of each kind of row, by column."""
+
+    def __init__(self, kinds: Kinds) -> None:
+        self.kinds = kinds
+        self.owners = np.array([kind.relation for kind in kinds.kinds])
+        self.symbols = [atom for atom in kinds.claim.atoms if isinstance(atom, core.Uninterpreted)]
+        self.varied = sorted(kinds.measured)
+        self._columns: dict[tuple[str, str], Column] = {}
+
+    def column(self, relation: str, attribute: str) -> Column:
+        if (relation, attribute) not in self._columns:
+            values = [kind.example[attribute] if kind.relation == relation else 0 for kind in self.kinds.kinds[: len(self.owners)]]
+            self._columns[relation, attribute] = rows.column(self.kinds.schemas[relation][attribute], values)
+        return self._columns[relation, attribute]
+
+
+@dataclass(frozen=True)
+class Population:
+    """Each array has a row for each model.
+
+    `kinds` and `counts` have a column for each slot. `values` has, for each slot, a number for each attribute that is
+    measured; NaN keeps the example's. `intervals` has the bounds of each uninterpreted atom.
+    """
+
+    pool: Pool
+    kinds: Any
+    counts: Any
+    values: Any
+    intervals: Any
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    def __getitem__(self, chosen: Any) -> Population:
+        return Population(self.pool, self.kinds[chosen], self.counts[chosen], self.values[chosen], self.intervals[chosen])
+
+    @staticmethod
+    def join(parts: Sequence[Population]) -> Population:
+        fields = ("kinds", "counts", "values", "intervals")
+        return Population(parts[0].pool, *(np.concatenate([getattr(part, name) for part in parts]) for name in fields))
+
+    @cached_property
+    def database(self) -> Weighted:
+        return Weighted(self)
+
+    def relation(self, name: str) -> Relation:
+        """The slots of all the models, one after another."""
+        schema, columns = self.pool.kinds.schemas[name], {}
+        for attribute, domain in schema.items():
+            columns[attribute] = column = self.pool.column(name, attribute).take(self.kinds.ravel())
+            if attribute in self.pool.varied:
+                values = self.values[..., self.pool.varied.index(attribute)].ravel()
+                wanted = ~np.isnan(values) if column.known is None else ~np.isnan(values) & column.known
+                numbers = values[wanted] if domain.kind in (Kind.REAL, Kind.DATE) else np.floor(values[wanted])
+                column.values[wanted] = numbers % len(domain.categories) if domain.discrete else numbers
+        return Relation(columns, self.kinds.size)
+
+    def weights(self, name: str) -> Any:
+        """The counts of the slots that belong to one relation."""
+        return self.counts * (self.pool.owners == name)[self.kinds]
+
+
+class Weighted(Database):
+    """Counts each model's rows by themselves, and each slot as many times as it is repeated."""
+
+    def __init__(self, population: Population) -> None:
+        names = population.pool.kinds.schemas
+        super().__init__({name: population.relation(name) for name in names}, population.pool.kinds.claim.scope.settings)
+        self.weights = {name: population.weights(name) for name in names}
+
+    def within(self, card: Card, name: str) -> Any:
+        """The counts of the slots in a card."""
+        weights = self.weights[name]
+        return weights * cards.unpack(card, weights.size).reshape(weights.shape)
+
+    def count(self, card: Card, name: str) -> Any:
+        return self.within(card, name).sum(axis=1)

@@ -1,0 +1,114 @@
+"""Tables of made-up rows, with a value from each stretch in which a question's conditions do not change."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from pltr.data.domains import Domain, Kind, Schema
+from pltr.data.relation import Column, Relation
+from pltr.semantics import core
+from pltr.symbols import arithmetic
+from pltr.symbols.expressions import Comparison, Proposition
+from pltr.trees import find
+
+Row = dict[str, Any]
+"""A code for each discrete attribute and a number for each other; None is missing."""
+
+_EVERY_ROW = 2**13
+_SOME_ROWS = 2**10
+_LARGEST = 2**62
+
+
+def column(domain: Domain, values: Sequence[Any]) -> Column:
+    known = np.array([value is not None for value in values], np.bool_)
+    blank, kind = (-1, np.int32) if domain.discrete else (0, np.int64) if domain.kind is Kind.INTEGER else (np.nan, np.float64)
+    return Column(domain, np.array([blank if value is None else value for value in values], kind), None if known.all() else known)
+
+
+def table(schema: Schema, rows: Sequence[Row]) -> Relation:
+    return Relation({name: column(domain, [row.get(name, 0) for row in rows]) for name, domain in schema.items()}, len(rows))
+
+
+def row_of(relation: Relation, k: int) -> Row:
+    return {name: x.values[k].item() if x.known is None or x.known[k] else None for name, x in relation.columns.items()}
+
+
+def sample(schema: Schema, conditions: Iterable[Proposition], size: int = _SOME_ROWS) -> tuple[Relation, bool]:
+    """Rows of a type, and whether they show every way in which the conditions can come out."""
+    atoms = list(dict.fromkeys(atom for condition in conditions for kind in (core.Member, core.Match, Comparison) for atom in find(condition, kind)))
+    choices, exact = _choices(schema, atoms)
+    shape = [len(values) for values in choices.values()]
+    if complete := math.prod(shape) <= _EVERY_ROW:
+        size = math.prod(shape)
+        picks = [np.arange(size) // math.prod(shape[:k]) % n for k, n in enumerate(shape)]
+    else:
+        random = np.random.default_rng(0)
+        bias = random.random(size) ** 0.5 * random.choice([-1, 1], size)  # so that long conjunctions are met too
+        picks = [np.minimum((random.random(size) ** (10.0**bias) * n).astype(np.intp), n - 1) for n in shape]
+    columns = {name: column(schema[name], values).take(pick) for (name, values), pick in zip(choices.items(), picks, strict=True)}
+    return Relation(columns, size), complete and exact
+
+
+def _choices(schema: Schema, atoms: Sequence[Any]) -> tuple[dict[str, list[Any]], bool]:
+    sets: dict[str, list[Any]] = defaultdict(list)
+    edges: dict[str, set[Fraction]] = defaultdict(set)
+    exact = True
+    for atom in atoms:
+        if isinstance(atom, core.Member):
+            sets[atom.attribute.name].append(atom.categories)
+        elif isinstance(atom, core.Match):
+            for attribute in atom.left, atom.right:
+                sets[attribute.name] += [{category} for category in attribute.domain.categories]
+        elif threshold := threshold_of(atom):
+            edges[threshold[0].name].add(threshold[1])
+        else:
+            exact = False
+            for attribute in find(atom, core.Attribute):
+                edges[attribute.name] |= {Fraction(k) for k in (-2, 0, 1, 2, 10)}
+    choices = {}
+    for name, domain in schema.items():
+        if domain.discrete:
+            values = _one_of_each(domain, sets[name])
+        else:
+            values, faithful = _around(sorted(edges[name]), domain.kind is Kind.INTEGER)
+            exact &= faithful
+        choices[name] = values + [None] * (domain.optional or not values)
+    return choices, exact
+
+
+def threshold_of(atom: Comparison) -> tuple[core.Attribute, Fraction] | None:
+    """The attribute and the number, if that is all that an atom compares."""
+    for one, other in (atom.left, atom.right), (atom.right, atom.left):
+        if isinstance(one, core.Attribute) and (number := arithmetic.exact(other)) is not None:
+            return one, number
+    return None
+
+
+def _one_of_each(domain: Domain, sets: Sequence[Any]) -> list[Any]:
+    """The first category of each class that some sets tell apart."""
+    memberships: Mapping[Any, list[int]] = defaultdict(list)
+    for k, categories in enumerate(sets):
+        for category in categories:
+            memberships[category].append(k)
+    classes = {tuple(memberships.get(category, ())): code for code, category in reversed(list(enumerate(domain.categories)))}
+    return sorted(classes.values())
+
+
+def _around(edges: list[Fraction], whole: bool) -> tuple[list[Any], bool]:
+    """A number on each edge and in each gap, and whether a table can hold them all."""
+    if not edges:
+        return [0], True
+    if max(map(abs, edges)) >= _LARGEST:
+        return [0], False
+    if whole:
+        return sorted({k for edge in edges for k in (math.ceil(edge) - 1, math.floor(edge), math.floor(edge) + 1)}), True
+    gaps = (Fraction(math.floor(low) + 1) if math.floor(low) + 1 < high else (low + high) / 2 for low, high in pairwise(edges))
+    wanted = sorted({*edges, *gaps, Fraction(math.ceil(edges[0]) - 1), Fraction(math.floor(edges[-1]) + 1)})
+    return list(map(float, wanted)), all(Fraction(repr(float(x))) == x for x in wanted)

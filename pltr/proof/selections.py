@@ -1,0 +1,33 @@
+"""Any term as one selection from each relation (PLTR, Example 24)."""
+
+from __future__ import annotations
+
+from pltr.semantics import core
+from pltr.symbols.expressions import And, Not, Or, Proposition, Truth
+
+
+def condition_of(term: core.Term, relation: str) -> Proposition:
+    """The condition that selects a term's rows from one relation."""
+    match term:
+        case core.Base(name):
+            return Truth(name == relation)
+        case core.Projection(inner, _):
+            return condition_of(inner, relation)
+        case core.Selection(inner, condition):
+            return conjoined(condition_of(inner, relation), condition)
+        case core.Intersection(operands):
+            return conjoined(*(condition_of(operand, relation) for operand in operands))
+        case core.Union(operands):
+            parts = tuple(part for operand in operands if (part := condition_of(operand, relation)) != Truth(False))
+            return Or(parts) if len(parts) > 1 else parts[0] if parts else Truth(False)
+        case core.Difference(left, right):
+            return conjoined(condition_of(left, relation), Not(condition_of(right, relation)))
+    raise TypeError(term)
+
+
+def conjoined(*conditions: Proposition) -> Proposition:
+    """It is `false` if one of them is, so that nothing is asked of a relation that a term does not draw on."""
+    parts = tuple(part for part in conditions if part != Truth(True))
+    if Truth(False) in parts:
+        return Truth(False)
+    return And(parts) if len(parts) > 1 else parts[0] if parts else Truth(True)

@@ -1,0 +1,1 @@
+"""Short equivalents of formulas."""

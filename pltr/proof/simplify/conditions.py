@@ -1,0 +1,106 @@
+"""Short conditions. Each rewriting that is not sound in Kleene's logic by itself is proved before it is taken."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from pltr.data import cards
+from pltr.proof import rows
+from pltr.proof.budget import Budget
+from pltr.proof.simplify import ranges, wording
+from pltr.proof.solver import smt
+from pltr.proof.solver.conditions import UnknownRow
+from pltr.semantics import core
+from pltr.semantics.rows import Database
+from pltr.semantics.settings import Settings
+from pltr.symbols.expressions import And, Iff, Not, Or, Proposition, Truth
+from pltr.trees import children, find, walk
+
+_MOST_FOR_SYMPY = 8
+_MOST_TO_PRUNE = 60
+
+
+def shortened(condition: Proposition, settings: Settings, budget: Budget) -> Proposition:
+    ignoring = settings.missing == "ignore"
+
+    def size(candidate: Proposition) -> tuple[int, int]:
+        written = wording.condition(candidate, ignoring)
+        return len(_leaves(candidate)), sum(1 for _ in walk(written))
+
+    best = min(ranges.merged(condition, ignoring), Not(ranges.merged(condition, ignoring, False)), condition, key=size)
+    if not 1 < len(_leaves(best)) <= _MOST_TO_PRUNE:
+        return best
+    judge = _Judge(condition, settings, budget)
+    for candidate in _minimal_forms(best, judge):
+        if size(candidate := ranges.merged(candidate, ignoring)) < size(best) and judge.agrees(candidate):
+            best = candidate
+    while (pruned := next(filter(judge.agrees, _with_one_less(best)), None)) is not None:
+        best = min(ranges.merged(pruned, ignoring), pruned, key=size)
+    return best
+
+
+def _leaves(condition: Proposition) -> list[Proposition]:
+    if isinstance(condition, And | Or | Not | Iff | Truth):
+        return [leaf for part in children(condition) for leaf in _leaves(part)]
+    return [condition]
+
+
+class _Judge:
+    """Says whether conditions have the value of one condition on every row of its type."""
+
+    def __init__(self, condition: Proposition, settings: Settings, budget: Budget) -> None:
+        self.condition, self.settings, self.budget = condition, settings, budget
+        self.schema = {attribute.name: attribute.domain for attribute in find(condition, core.Attribute)}
+        self.sample, self.complete = rows.sample(self.schema, [condition])
+        self.database = Database({"": self.sample}, settings)
+        self.wanted = self.database.cards(condition, "")
+
+    def agrees(self, other: Proposition) -> bool:
+        self.budget.check()
+        if any((x != y).any() for x, y in zip(self.database.cards(other, ""), self.wanted, strict=True)):
+            return False
+        if self.complete:
+            return True
+        row = UnknownRow(self.schema, self.settings.missing, self.budget)
+        row.script.require(smt.either(*(smt.app("distinct", x, y) for x, y in zip(row.meets(self.condition), row.meets(other), strict=True))))
+        return row.solver.solve() is False
+
+
+def _minimal_forms(condition: Proposition, judge: _Judge) -> Iterator[Proposition]:
+    """SymPy's least normal forms in two-valued logic. Combinations of atoms that were not seen may go either way."""
+    atoms = list(dict.fromkeys(_leaves(condition)))
+    atoms = [atom for k, atom in enumerate(atoms) if ranges.merged(atom, False, False) not in atoms[:k] or judge.settings.missing == "ignore"]
+    if len(atoms) > _MOST_FOR_SYMPY:
+        return
+    import sympy
+
+    values = [judge.database.cards(atom, "") for atom in (*atoms, condition)]
+    columns = [cards.unpack(value.sure, judge.sample.size).tolist() for value in values]
+    known = [cards.unpack(value.sure | ~value.possible, judge.sample.size).tolist() for value in values]
+    seen = {row[:-1]: row[-1] for row, sure in zip(zip(*columns, strict=True), zip(*known, strict=True), strict=True) if all(sure)}
+    symbols = sympy.symbols(f"x:{len(atoms)}")
+    true = [list(map(int, row)) for row, value in seen.items() if value]
+    free = [list(map(int, row)) for row in product((False, True), repeat=len(atoms)) if row not in seen]
+
+    def back(form: Any) -> Proposition:
+        if form in (sympy.true, sympy.false):
+            return Truth(bool(form))
+        if form in symbols:
+            return atoms[symbols.index(form)]
+        parts = tuple(map(back, sorted(form.args, key=lambda part: min(map(symbols.index, part.free_symbols)))))
+        return Not(parts[0]) if isinstance(form, sympy.Not) else And(parts) if isinstance(form, sympy.And) else Or(parts)
+
+    yield from (back(form(symbols, true, free)) for form in (sympy.SOPform, sympy.POSform))
+
+
+def _with_one_less(condition: Proposition) -> Iterator[Proposition]:
+    if isinstance(condition, Not):
+        yield from map(Not, _with_one_less(condition.operand))
+    elif isinstance(condition, And | Or):
+        kind, parts = type(condition), list(condition.operands)
+        for k in reversed(range(len(parts))):
+            yield ranges.joined(kind, parts[:k] + parts[k + 1 :])
+        for k, part in enumerate(parts):
+            yield from (ranges.joined(kind, [*parts[:k], smaller, *parts[k + 1 :]]) for smaller in _with_one_less(part))

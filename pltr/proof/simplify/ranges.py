@@ -1,0 +1,115 @@
+"""Merges the atoms on one attribute: sets of categories, and ranges of numbers."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from fractions import Fraction
+from itertools import groupby
+
+from pltr.data.domains import Kind
+from pltr.proof.rows import threshold_of
+from pltr.semantics import core
+from pltr.symbols import arithmetic
+from pltr.symbols.expressions import And, Comparison, Constant, Iff, Not, Or, Proposition, Truth
+from pltr.trees import children, find
+
+
+def merged(condition: Proposition, ignoring: bool, wanted: bool = True) -> Proposition:
+    """An equivalent of a condition or of its negation, with `not` only on atoms. It keeps what is unknown unknown."""
+    if attribute := _subject(condition, ignoring):
+        return _on_one(attribute, condition if wanted else Not(condition))
+    match condition:
+        case Truth(value):
+            return Truth(value == wanted)
+        case Not(operand):
+            return merged(operand, ignoring, not wanted)
+        case Iff(left, right):
+            return Iff(merged(left, ignoring), merged(right, ignoring, wanted))
+        case And(operands) | Or(operands):
+            kind = And if isinstance(condition, And) == wanted else Or
+            groups = defaultdict(list)
+            for part in _flat(kind, [merged(operand, ignoring, wanted) for operand in operands]):
+                groups[_subject(part, ignoring) or part].append(part)
+            parts = [_on_one(key, kind(tuple(group))) if isinstance(key, core.Attribute) else key for key, group in groups.items()]
+            return joined(kind, parts)
+    return condition if wanted else Not(condition)
+
+
+def joined(kind: type[And] | type[Or], parts: list[Proposition]) -> Proposition:
+    kept = [part for part in dict.fromkeys(_flat(kind, parts)) if part != Truth(kind is And)]
+    if Truth(kind is Or) in kept or not kept:
+        return Truth(bool(kept) == (kind is Or))
+    return kind(tuple(kept)) if len(kept) > 1 else kept[0]
+
+
+def _flat(kind: type[And] | type[Or], parts: list[Proposition]) -> list[Proposition]:
+    return [x for part in parts for x in (children(part) if isinstance(part, kind) else [part])]
+
+
+def _subject(condition: Proposition, ignoring: bool) -> core.Attribute | None:
+    """The attribute, if a condition is unknown just where that is missing and is made of its sets and thresholds."""
+    match condition:
+        case core.Member(attribute, _):
+            found: core.Attribute | None = attribute
+        case Comparison():
+            found = (threshold_of(condition) or [None])[0]
+        case Not(operand):
+            found = _subject(operand, ignoring)
+            return None if found and ignoring and found.domain.optional else found
+        case And(operands) | Or(operands):
+            first = _subject(operands[0], ignoring)
+            found = first if first and all(_subject(operand, ignoring) == first for operand in operands[1:]) else None
+        case _:
+            found = None
+    return found
+
+
+def _on_one(attribute: core.Attribute, condition: Proposition) -> Proposition:
+    domain = attribute.domain
+    if domain.discrete:
+        categories = _categories(condition, frozenset(domain.categories))
+        trivial = not domain.optional and len(categories) in (0, len(domain.categories))
+        return Truth(bool(categories)) if trivial else core.Member(attribute, categories)
+    edges = sorted({found[1] for atom in find(condition, Comparison) if (found := threshold_of(atom))})
+    pieces = _pieces(attribute, edges)
+    answers = [arithmetic.is_true(condition, {attribute: point}) for point, _, _ in pieces] if len(edges) < 300 else None
+    if answers is None or (len(set(answers)) == 1 and domain.optional):
+        return condition
+    runs = [[piece for piece, _ in run] for met, run in groupby(zip(pieces, answers, strict=True), lambda pair: pair[1]) if met]
+    if answers.count(False) == 1 and (gap := pieces[answers.index(False)])[1] == Comparison(">=", attribute, Constant(gap[0])) and len(runs) == 2:
+        if gap[2] == Comparison("<=", attribute, Constant(gap[0])):
+            return Comparison("!=", attribute, Constant(gap[0]))
+    return joined(Or, [_run(attribute, run[0][1], run[-1][2]) for run in runs])
+
+
+def _categories(condition: Proposition, every: frozenset[str | bool]) -> frozenset[str | bool]:
+    if isinstance(condition, core.Member):
+        return condition.categories
+    parts = [_categories(part, every) for part in children(condition)]
+    return every - parts[0] if isinstance(condition, Not) else every.intersection(*parts) if isinstance(condition, And) else frozenset().union(*parts)
+
+
+def _pieces(attribute: core.Attribute, edges: list[Fraction]) -> list[tuple[Fraction, Proposition, Proposition]]:
+    """Each edge and each gap that has a value: one such value, and the conditions of being from it on and up to it."""
+    whole, pieces = attribute.domain.kind is Kind.INTEGER, []
+
+    def bound(sign: str, edge: Fraction | None) -> Proposition:
+        return Truth(True) if edge is None else Comparison(sign, attribute, Constant(edge))
+
+    for low, high in zip([None, *edges], [*edges, None], strict=True):
+        if low is None or high is None:
+            inside = Fraction(math.ceil(edges[0]) - 1 if low is None else math.floor(low) + 1)
+        else:
+            inside = Fraction(math.floor(low) + 1) if whole else (low + high) / 2
+        if high is None or inside < high:
+            pieces.append((inside, bound(">", low), bound("<", high)))
+        if high is not None and not (whole and high.denominator > 1):
+            pieces.append((high, bound(">=", high), bound("<=", high)))
+    return pieces
+
+
+def _run(attribute: core.Attribute, start: Proposition, end: Proposition) -> Proposition:
+    if isinstance(start, Comparison) and isinstance(end, Comparison) and start.right == end.right:
+        return Comparison("=", attribute, start.right)
+    return joined(And, [start, end])

@@ -1,0 +1,71 @@
+"""Resolved conditions back to syntax."""
+
+from __future__ import annotations
+
+from pltr.data import dates
+from pltr.data.domains import Category, Kind
+from pltr.semantics import core
+from pltr.symbols.expressions import And, Apply, Comparison, Constant, Expression, Iff, Not, Or, Proposition, Truth
+from pltr.syntax import nodes
+from pltr.syntax.nodes import Node
+
+
+def condition(proposition: Proposition, ignoring: bool = False) -> Node:
+    match proposition:
+        case Truth(value):
+            return nodes.Boolean(value)
+        case Not(operand):
+            return nodes.Not(condition(operand, ignoring))
+        case And(operands) | Or(operands):
+            return nodes.joined("and" if isinstance(proposition, And) else "or", tuple(condition(x, ignoring) for x in operands))
+        case Iff(left, right):
+            return nodes.Connective("<=>", (condition(left, ignoring), condition(right, ignoring)))
+        case core.Missing(attribute):
+            return nodes.Call(nodes.Name("missing"), (nodes.Name(attribute.name),))
+        case core.Match(sign, left, right):
+            return nodes.Compare(sign, nodes.Name(left.name), nodes.Name(right.name))
+        case core.Member(attribute, categories):
+            return _member(attribute, categories, ignoring)
+        case Comparison(sign, core.Attribute(name, domain), Constant(value)) if domain.kind is Kind.DATE:
+            return nodes.Compare(sign, nodes.Name(name), nodes.Text(dates.spell(value)))
+        case Comparison(sign, left, right):
+            return nodes.Compare(sign, _expression(left), _expression(right))
+    raise TypeError(proposition)
+
+
+def _member(attribute: core.Attribute, categories: frozenset[Category], ignoring: bool) -> Node:
+    name, domain = nodes.Name(attribute.name), attribute.domain
+    inside, outside = ([c for c in domain.categories if (c in categories) == wanted] for wanted in (True, False))
+
+    def value(category: Category) -> Node:
+        return nodes.Boolean(category) if isinstance(category, bool) else nodes.Text(category)
+
+    if inside == [True] or (inside == [False] and not (ignoring and domain.optional)):
+        return name if inside[0] else nodes.Not(name)
+    if len(inside) == 1 or len(outside) == 1:
+        return nodes.Compare("=", name, value(inside[0])) if len(inside) == 1 else nodes.Compare("!=", name, value(outside[0]))
+    if domain.kind is Kind.ORDINAL and inside and outside and tuple(inside + outside) == domain.categories:
+        return nodes.Compare("<=", name, value(inside[-1]))
+    if domain.kind is Kind.ORDINAL and inside and outside and tuple(outside + inside) == domain.categories:
+        return nodes.Compare(">=", name, value(inside[0]))
+    return nodes.Compare("in", name, nodes.SetOf(tuple(map(value, inside))))
+
+
+def _expression(expression: Expression) -> Node:
+    match expression:
+        case Constant(value):
+            return nodes.number(value)
+        case core.Attribute(name):
+            return nodes.Name(name)
+        case Apply("neg", (operand,)):
+            return nodes.Negative(_expression(operand))
+        case Apply("^", (base, exponent)):
+            return nodes.Power(_expression(base), _expression(exponent))
+        case Apply("+", (first, *others)):
+            terms = [("-", x.operand) if isinstance(x, nodes.Negative) else ("+", x) for x in map(_expression, others)]
+            return nodes.Chain(tuple(sign for sign, _ in terms), (_expression(first), *(term for _, term in terms)))
+        case Apply("*" | "/" as operator, arguments):
+            return nodes.Chain((operator,) * (len(arguments) - 1), tuple(map(_expression, arguments)))
+        case Apply(function, arguments):
+            return nodes.Call(nodes.Name(function), tuple(map(_expression, arguments)))
+    raise TypeError(expression)

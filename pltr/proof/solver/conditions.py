@@ -1,0 +1,98 @@
+"""One unknown row of a relation, for the solver to choose."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+from pltr.data.domains import Kind, Schema
+from pltr.proof.budget import Budget
+from pltr.proof.rows import Row
+from pltr.proof.solver import smt
+from pltr.proof.solver.lowering import Lowering
+from pltr.proof.solver.smt import Solver, Theory, app
+from pltr.semantics import core
+from pltr.symbols.expressions import And, Comparison, Iff, Not, Or, Proposition, Truth
+from pltr.symbols.polynomials import Ratio
+from pltr.trees import find
+
+_SORTS = {Kind.BOOLEAN: "Bool", Kind.REAL: "Real", Kind.DATE: "Real"}
+
+
+class UnknownRow:
+    def __init__(self, schema: Schema, missing: str, budget: Budget) -> None:
+        self.schema, self.missing, self.budget = schema, missing, budget
+        self.lowering = Lowering()
+        self.script = script = self.lowering.script
+        self.values = {name: script.declare(_SORTS.get(domain.kind, "Int")) for name, domain in schema.items()}
+        self.known = {name: script.declare("Bool") if domain.optional else smt.TRUE for name, domain in schema.items()}
+        for name, domain in schema.items():
+            if domain.discrete and domain.kind is not Kind.BOOLEAN:
+                script.require(smt.implies(self.known[name], app("<", "(- 1)", self.values[name], str(len(domain.categories)))))
+        self._seen: dict[int, tuple[Proposition, tuple[str, str]]] = {}
+        self._solver: Solver | None = None
+
+    @property
+    def solver(self) -> Solver:
+        """Ask for it once the conditions are lowered."""
+        theory = Theory.LINEAR if self.lowering.linear else Theory.EXACT
+        if self._solver is None or self._solver.theory is not theory:
+            self._solver = Solver(self.script, self.budget, theory)
+        return self._solver
+
+    def meets(self, condition: Proposition) -> tuple[str, str]:
+        """That the row surely meets a condition, and that it possibly does."""
+        if id(condition) not in self._seen:
+            sure, possible = self._kleene(condition)
+            self._seen[id(condition)] = condition, (self.script.define(sure), self.script.define(possible))
+        return self._seen[id(condition)][1]
+
+    def _kleene(self, condition: Proposition) -> tuple[str, str]:
+        match condition:
+            case Truth(value):
+                return (smt.TRUE if value else smt.FALSE,) * 2
+            case Not(operand):
+                sure, possible = self.meets(operand)
+                return smt.negated(possible), smt.negated(sure)
+            case And(operands) | Or(operands):
+                join, (sures, possibles) = smt.both if isinstance(condition, And) else smt.either, zip(*map(self.meets, operands), strict=True)
+                return join(*sures), join(*possibles)
+            case Iff(left, right):
+                return self.meets(Or((And((left, right)), Not(Or((left, right))))))
+            case core.Missing(attribute):
+                return (smt.negated(self.known[attribute.name]),) * 2
+        known, met = smt.both(*(self.known[x.name] for x in find(condition, core.Attribute))), self._atom(condition)
+        return smt.both(known, met), smt.both(known, met) if self.missing == "ignore" else smt.implies(known, met)
+
+    def _atom(self, atom: Proposition) -> str:
+        match atom:
+            case core.Member(attribute, categories):
+                return self._among(attribute.name, categories)
+            case core.Match("=" | "!=" as sign, left, right):
+                shared = (c for c in left.domain.categories if c in right.domain.codes)
+                same = smt.either(*(smt.both(self._among(left.name, [c]), self._among(right.name, [c])) for c in shared))
+                return same if sign == "=" else smt.negated(same)
+            case core.Match(sign, left, right):
+                return app(sign, self.values[left.name], self.values[right.name])
+        assert isinstance(atom, Comparison)
+        return self.lowering.proposition(atom, lambda attribute: Ratio.of(self.values[attribute.name]))
+
+    def _among(self, name: str, categories: Iterable[Any]) -> str:
+        domain, value = self.schema[name], self.values[name]
+        if domain.kind is Kind.BOOLEAN:
+            return smt.either(*(value if category else smt.negated(value) for category in sorted(categories)))
+        codes = sorted(domain.codes[category] for category in categories if category in domain.codes)
+        runs = ([code for _, code in run] for _, run in groupby(enumerate(codes), lambda pair: pair[1] - pair[0]))
+        return smt.either(*(app("<=", str(run[0]), value, str(run[-1])) for run in runs))
+
+    def chosen(self) -> Row:
+        """The row of the solver's last model."""
+        found = self.solver.values([*self.values.values(), *self.known.values()])
+        values, known = found[: len(self.schema)], found[len(self.schema) :]
+
+        def number(name: str, value: Any) -> Any:
+            value = max(-(2**62), min(value, 2**62))
+            return float(value) if self.schema[name].kind in (Kind.REAL, Kind.DATE) else int(value)
+
+        return {name: number(name, value) if there else None for name, value, there in zip(self.schema, values, known, strict=True)}

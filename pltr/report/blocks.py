@@ -1,0 +1,75 @@
+"""The parts that a result is shown in."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+GOOD, BAD, OPEN = "good", "bad", "open"
+
+
+class Formula(str):
+    """Text in the language, which a page typesets."""
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Line(NamedTuple):
+    """`lead` comes first, and stands out in the `tone`'s colour."""
+
+    text: str
+    lead: str = ""
+    tone: str = ""
+    depth: int = 1
+
+
+class Grid(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    depth: int = 1
+
+
+class Picture(NamedTuple):
+    """Something that `pltr.report.pictures` can draw. A terminal leaves it out, and so does a notebook if it is `extra`."""
+
+    subject: Any
+    caption: str
+    extra: bool = False
+
+
+Block = Heading | Line | Grid | Picture
+
+
+def spelt(value: Any) -> str:
+    """A cell or a figure, with four significant digits."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "–"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    return value
+
+
+def interval(lower: float, upper: float) -> str:
+    """With enough digits that only 0 and 1 look like 0 and 1."""
+
+    def bound(x: float) -> str:
+        return f"{x:.{min(16, 2 - math.floor(math.log10(1 - x)))}f}".rstrip("0") if 0.99 < x < 1 else f"{x:.4g}"
+
+    return f"[{bound(lower)}, {bound(upper)}]"
+
+
+def p_value(p: float, log10: float | None) -> str:
+    if p > 0 or log10 is None or not math.isfinite(log10):
+        return f"{p:.3g}"
+    return f"1e{math.ceil(log10)}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

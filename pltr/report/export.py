@@ -1,0 +1,62 @@
+"""Rule sets as files."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from pltr.errors import DataError, suggest
+from pltr.report import pmml, saved
+from pltr.report.files import write_atomically
+from pltr.search.rules import Rules
+from pltr.syntax import nodes
+from pltr.syntax.statements import Load
+
+_FORMAT_OF_SUFFIX = {"csv": "csv", "parquet": "parquet", "jsonl": "jsonl", "ndjson": "jsonl", "pltr": "pltr", "pmml": "pmml", "xml": "pmml"}
+_BATCH = 500_000
+_LIKE_A_FORMULA = r"^([=+\-@\t\r])"
+
+
+def format_of(path: str | os.PathLike[str], format: str | None = None) -> str:
+    if (name := format or Path(path).suffix.lower().removeprefix(".")) not in _FORMAT_OF_SUFFIX:
+        raise DataError(f'cannot tell how to write {path}: there is no format "{name}"', hint=suggest(name, _FORMAT_OF_SUFFIX, '"'))
+    return _FORMAT_OF_SUFFIX[name]
+
+
+def export(rules: Rules, path: str | os.PathLike[str], format: str | None = None) -> None:
+    write = {"csv": _csv, "jsonl": _json_lines, "parquet": saved.write, "pmml": pmml.write}.get(format_of(path, format))
+    write_atomically(path, lambda file: write(rules, file) if write else _script(rules, file, Path(path).absolute().parent))
+
+
+def _batches(rules: Rules) -> list[slice]:
+    return [slice(start, start + _BATCH) for start in range(0, max(1, len(rules)), _BATCH)]
+
+
+def _csv(rules: Rules, file: IO[bytes]) -> None:
+    """A spreadsheet would run a cell that begins like a formula, so such a cell gets an apostrophe."""
+    import polars as pl
+
+    for batch in _batches(rules):
+        table = rules[batch].to_polars().with_columns(pl.col(pl.String).str.replace(_LIKE_A_FORMULA, "'$1"))
+        table.rename(lambda name: re.sub(_LIKE_A_FORMULA, r"'\1", name)).write_csv(file, include_header=not batch.start)
+
+
+def _json_lines(rules: Rules, file: IO[bytes]) -> None:
+    for batch in _batches(rules):
+        rules[batch].to_polars().write_ndjson(file)
+
+
+def _script(rules: Rules, file: IO[bytes], folder: Path) -> None:
+    """The declarations that the rules were found under, and then each rule."""
+    declarations = rules.declarations
+    loaded = {each.name.name for each in declarations if isinstance(each, Load)}
+    lines = [f"# Run this with `--data {nodes.Name(name)}=FILE`." for name in rules.scope.relations if name not in loaded]
+    for each in declarations:
+        moved = isinstance(each, Load) and Path(each.path.value).drive == folder.drive
+        lines.append(str(replace(each, path=nodes.Text(os.path.relpath(each.path.value, folder))) if moved and isinstance(each, Load) else each))
+    file.write("\n".join([*lines, "", f"# {rules.query}", ""]).encode())
+    for batch in _batches(rules):
+        rules[batch].formulas.texts()["formula"].to_frame().write_csv(file, include_header=False, quote_style="never")

@@ -1,0 +1,1 @@
+"""Pages and notebook cells. Every text of a user is escaped on its way in."""

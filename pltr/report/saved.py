@@ -1,0 +1,79 @@
+"""A rule set in Parquet, from which it loads again. `docs/results.md` describes the format."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass
+from typing import IO, Any
+
+from pltr.errors import DataError
+from pltr.search.rules import Rules
+from pltr.semantics.declarations import declare
+from pltr.semantics.scope import Scope
+from pltr.syntax.parser import parse_expression, parse_script
+from pltr.syntax.statements import Define
+
+VERSION = 1
+_KEY = "pltr"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Formulas that are text already."""
+
+    table: Any
+
+    def __len__(self) -> int:
+        return self.table.height
+
+    def take(self, chosen: Any) -> Stored:
+        return Stored(self.table[chosen])
+
+    def texts(self) -> dict[str, Any]:
+        return self.table.to_dict()
+
+
+def write(rules: Rules, file: IO[bytes]) -> None:
+    facts = {
+        "version": VERSION,
+        "query": rules.query,
+        "declarations": "\n".join(map(str, rules.declarations)),
+        "columns": list(rules.columns),
+        "shown": list(rules.shown),
+        "ranking": rules.ranking and str(rules.ranking),
+        "tested": rules.tested,
+        "unconfirmed": rules.unconfirmed,
+        "work": dict(rules.work),
+        "left_out": list(rules.left_out),
+    }
+    rules.to_polars().write_parquet(file, metadata={_KEY: json.dumps(facts)}, compression_level=1)
+
+
+def load_rules(path: str | os.PathLike[str]) -> Rules:
+    """The rules that `Rules.export` wrote as Parquet. No other file is read, so they have no data behind them."""
+    import polars as pl
+
+    try:
+        with open(path, "rb") as file:
+            facts = json.loads(pl.read_parquet_metadata(file)[_KEY])
+            if facts["version"] > VERSION:
+                raise DataError(f"{path} has format version {facts['version']}, and this pltr reads up to {VERSION}", hint="upgrade pltr")
+            file.seek(0)
+            table = pl.read_parquet(file)
+        declarations, scope = parse_script(facts["declarations"], str(path)).statements, Scope()
+        for statement in declarations:
+            scope = (declare(statement, scope) if isinstance(statement, Define) else None) or scope
+        return Rules(
+            Stored(table.select(name for name in table.columns if name == "formula" or name.startswith("?"))),
+            {name: table[name].to_numpy() for name in facts["columns"]},
+            scope,
+            facts["query"],
+            declarations,
+            ranking=facts["ranking"] and parse_expression(facts["ranking"]),
+            **{name: facts[name] for name in ("shown", "tested", "unconfirmed", "work", "left_out")},
+        )
+    except OSError as error:
+        raise DataError(f"cannot read {path}: {error.strerror or error}") from None
+    except (KeyError, TypeError, ValueError, pl.exceptions.PolarsError):
+        raise DataError(f"{path} is not a rule set that pltr wrote as Parquet") from None

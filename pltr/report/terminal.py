@@ -1,0 +1,44 @@
+"""Results as text. A formula is never cut or wrapped, so that it can be copied."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+
+from pltr.errors import width
+from pltr.report import views
+from pltr.report.blocks import BAD, GOOD, OPEN, Grid, Heading, Line, spelt
+from pltr.result import Result
+
+_STYLES = {GOOD: "1;32", BAD: "1;31", OPEN: "1;33", "": "1", "faint": "2"}
+
+
+def as_text(result: Result, limit: int | None = None, colour: bool = False) -> str:
+    def styled(text: str, tone: str = "") -> str:
+        return f"\x1b[{_STYLES[tone]}m{text}\x1b[0m" if colour and text else text
+
+    lines = []
+    for block in views.blocks(result, limit):
+        match block:
+            case Heading(text):
+                lines.append(styled(_tame(text)))
+            case Line(text, lead, tone, depth):
+                lines.append("  " * depth + "  ".join(filter(None, [styled(_tame(lead), tone), _tame(text)])))
+            case Grid():
+                lines += ("  " * (block.depth + 1) + line for line in _aligned(block, styled))
+    return "\n".join(lines)
+
+
+def _aligned(grid: Grid, styled: Callable[[str, str], str]) -> Iterator[str]:
+    numeric = [any(isinstance(x, int | float) and not isinstance(x, bool) for x in column) for column in zip(*grid.rows, strict=True)]
+    rows = [[_tame(spelt(cell)) for cell in row] for row in (grid.header, *grid.rows)]
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    for k, row in enumerate(rows):
+        pads = (" " * (wanted - width(cell)) for cell, wanted in zip(row, widths, strict=True))
+        line = "  ".join(pad + cell if right else cell + pad for cell, pad, right in zip(row, pads, numeric, strict=True)).rstrip()
+        yield line if k else styled(line, "faint")
+
+
+def _tame(text: str) -> str:
+    """With no character that a terminal would obey."""
+    return text if text.isprintable() else re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)

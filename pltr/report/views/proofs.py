@@ -1,0 +1,66 @@
+"""Verdicts, classes, simplifications and laws."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from pltr.proof.classes import CLASSES, Classification
+from pltr.proof.models.witnesses import Witness
+from pltr.proof.verdicts import Verdict
+from pltr.report.blocks import BAD, GOOD, OPEN, Block, Formula, Grid, Heading, Line, interval
+
+if TYPE_CHECKING:
+    from pltr.cosymmetric.laws import Laws
+    from pltr.proof.simplify.formulas import Simplification
+
+_TONES = {"valid": GOOD, "invalid": BAD, "unknown": OPEN}
+
+
+def verdict(result: Verdict) -> Iterator[Block]:
+    yield Heading(Formula(f"check {result.claim}"))
+    yield Line(result.reason, result.verdict, _TONES[result.verdict])
+    if result.witness:
+        yield from _counter_model(result.witness, 1)
+
+
+def _counter_model(witness: Witness, depth: int) -> Iterator[Block]:
+    def cell(value: Any) -> Any:
+        return "?" if value is None else _Exact(value) if isinstance(value, float) else value
+
+    for name, table in witness.tables.items():
+        rows = [[count, *map(cell, row)] for row, count in zip(table.rows, table.counts, strict=True)]
+        yield Grid([f"rows of {name}", *table.columns], rows, depth) if rows else Line(f"{name} has no rows", depth=depth)
+    shown = {text: ends for text, ends in witness.symbols.items()} | {x.formula: (x.lower, x.upper) for x in witness.values}
+    yield Grid(["value", "formula"], [[interval(*ends), Formula(text)] for text, ends in shown.items()], depth)
+
+
+class _Exact(float):
+    """A number of a counter-model, of which no digit may be lost."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(float(self)).removesuffix(".0")
+
+
+def classification(result: Classification) -> Iterator[Block]:
+    def answer(holds: bool | None, tables: Any) -> list[str]:
+        return ["unknown" if holds is None else "yes" if holds else "no", "true on {}, false on {}".format(*map(list, tables)) if tables else ""]
+
+    yield Heading(Formula(result.quantifier))
+    rows = [[name, CLASSES[name].meaning, *answer(*finding)] for name, finding in result.findings.items()]
+    yield Grid(["class", "stays true when", "in it?", "tables [a, b, c, d]"], rows)
+
+
+def simplification(result: Simplification) -> Iterator[Block]:
+    yield Heading(Formula(result.formula))
+
+
+def laws(result: Laws) -> Iterator[Block]:
+    yield Heading(f"the laws of {result.test}")
+    for law, found in result.verdicts.items():
+        name = f"{law} at {result.level}" if law == "transitivity" else law
+        yield Line(result.answers[law], name, OPEN if found is None else _TONES[found.verdict])
+        if found is not None and found.verdict == "valid":
+            yield Line(found.reason, depth=2)
+        elif found is not None and found.witness:
+            yield from _counter_model(found.witness, 2)

@@ -1,0 +1,107 @@
+"""A formula, its interval, and why."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from pltr.data import dates
+from pltr.data.domains import Kind
+from pltr.report.blocks import (
+    BAD,
+    GOOD,
+    OPEN,
+    Block,
+    Formula,
+    Grid,
+    Heading,
+    Line,
+    Picture,
+    counted,
+    interval,
+    p_value,
+    spelt,
+)
+from pltr.semantics import core
+from pltr.semantics.comparisons import PlainEvidence
+from pltr.semantics.samples import TestEvidence
+from pltr.semantics.tables import RuleEvidence
+from pltr.semantics.values import Evidence, Value
+from pltr.trees import find
+
+_UNDER = {
+    "secured": "the rule is true only if it holds however they are filled in",
+    "optimistic": "the rule is true if it holds for some way to fill them in",
+    "delete": "they are left out",
+}
+
+
+def value(result: Value) -> Iterator[Block]:
+    yield Heading(Formula(result.formula))
+    yield truth(result.lower, result.upper)
+    alone = isinstance(result.resolved, core.Atom)
+    for evidence in result.evidence:
+        if not alone or evidence.formula != result.formula:
+            yield Line(Formula(evidence.formula), interval(evidence.lower, evidence.upper) * (not alone))
+        for block in _why(evidence):
+            yield block if alone or isinstance(block, Picture | Heading) else block._replace(depth=2)
+
+
+def truth(lower: float, upper: float) -> Line:
+    words = {(1, 1): "true", (0, 0): "false", (0, 1): "nothing is known"}.get((lower, upper))  # type: ignore[arg-type]
+    tone = GOOD if lower >= 0.95 else BAD if upper <= 0.05 else OPEN
+    return Line(words or {GOOD: "true at the level 0.95", BAD: "false at the level 0.95", OPEN: "not shown at the level 0.95"}[tone], interval(lower, upper), tone)
+
+
+def _why(evidence: Evidence) -> Iterator[Block]:
+    match evidence:
+        case TestEvidence():
+            yield from _test(evidence)
+        case RuleEvidence():
+            yield from _rule(evidence)
+        case PlainEvidence():
+            for quantity in find(evidence.atom, core.Quantity):
+                dated = isinstance(quantity, core.Aggregate) and quantity.function not in ("sum", "variance") and Kind.DATE in (x.kind for x in quantity.term.schema.values())
+                yield Line(Formula(f"{quantity.written}{_within(evidence.range(quantity), dates.spell if dated else spelt)}"))
+            if (evidence.lower, evidence.upper) == (0, 1) and evidence.missing == "secured":
+                yield Line('missing values leave it open; `set missing = "delete"` judges it on the known ones')
+
+
+def _test(evidence: TestEvidence) -> Iterator[Block]:
+    if evidence.p_value is None:
+        yield Line(f"{evidence.test} is undefined: {evidence.reason}")
+    else:
+        figures = {evidence.estimate_name: evidence.estimate, evidence.effect_name: evidence.effect_size}
+        found = [f"{name} {spelt(figure)}" for name, figure in figures.items() if name and figure is not None]
+        yield Line("; ".join([f"{evidence.test}: p {'=' if evidence.p_value else '<'} {p_value(evidence.p_value, evidence.log10_p)}", *found]))
+    rows = [[Formula(label), *sizes] for label, *sizes in zip(evidence.labels, evidence.sizes, evidence.left_out, strict=True)]
+    shown = 2 + any(evidence.left_out)
+    yield Grid(["sample", "rows", "left out"][:shown], [row[:shown] for row in rows])
+    if min(evidence.sizes):
+        yield Picture(evidence, "the samples", extra=True)
+
+
+def _rule(evidence: RuleEvidence) -> Iterator[Block]:
+    def grid(counts: list[int]) -> Grid:
+        rows = [k for k in range(3) if k != 1 or any(counts[3:6])]
+        columns = [k for k in range(3) if k != 1 or any(counts[1::3])]
+        header = ["", *(("succedent", "unknown", "not succedent")[k] for k in columns)]
+        return Grid(header, [[("antecedent", "unknown", "not antecedent")[j], *(counts[3 * j + k] for k in columns)] for j in rows])
+
+    yield grid(evidence.ninefold)
+    if any(evidence.uncertain):
+        yield Line("and the rows that may or may not be in the term:")
+        yield grid(evidence.uncertain)
+    if unknown := int(evidence.tally.unknown):
+        yield Line(f"unknown in {counted(unknown, 'row')}: {_UNDER[evidence.missing]}")
+    if evidence.measures:
+        yield Line("; ".join(name + _within(ends, spelt) for name, ends in evidence.measures.items()))
+
+
+def _within(ends: list[Any] | None, spell: Any) -> str:
+    if ends is None:
+        return " is undefined"
+    low, high = (None if end is None else spell(end) for end in ends)
+    if low is None or high is None:
+        return " could be anything" if low is high else f" is at least {low}" if high is None else f" is at most {high}"
+    return f" = {low}" if ends[0] == ends[1] else f" is from {low} to {high}"

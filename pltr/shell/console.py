@@ -1,0 +1,137 @@
+"""What the commands share: their inputs, and the printing of results."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+import pltr
+from pltr.errors import DataError, MeaningError, PltrError
+from pltr.result import Result
+
+if TYPE_CHECKING:
+    from pltr.model import Model
+    from pltr.search.rules import Rules
+
+
+@dataclass
+class Console:
+    as_json: bool = False
+    limit: int | None = None
+    strict: bool = False
+    report: Path | None = None
+    export: Path | None = None
+    _bar: Any = None
+
+    def __post_init__(self) -> None:
+        """A search may be long, so what is wrong with its outputs is said first."""
+        for path in filter(None, (self.report, self.export)):
+            if not path.absolute().parent.is_dir():
+                raise DataError(f"cannot write {path}: there is no folder {path.parent}")
+        if self.export:
+            from pltr.report.export import format_of
+
+            format_of(self.export)
+
+    def show(self, results: Iterable[Result], title: str = "pltr") -> None:
+        kept, failed = [], False
+        try:
+            for k, result in enumerate(results):
+                self._end_progress()
+                self._print(result, first=k == 0)
+                kept += [result] * bool(self.report or self.export)
+                failed |= getattr(result, "verdict", "valid") != "valid"
+        finally:
+            self._end_progress()
+        if self.report:
+            pltr.write_report(kept, self.report, title=title)
+        if self.export:
+            last_rules(kept).export(self.export)
+        if self.strict and failed:
+            raise typer.Exit(1)
+
+    def _print(self, result: Result, first: bool) -> None:
+        if self.as_json:
+            sys.stdout.writelines(result.json_text(self.limit))
+            print(flush=True)
+        else:
+            from pltr.report.terminal import as_text
+
+            typer.echo("\n" * (not first) + as_text(result, self.limit, colour=True))
+
+    def progress(self, done: int, total: int) -> None:
+        if not sys.stderr.isatty():
+            return
+        if self._bar is None:
+            import rich.console
+            import rich.progress
+
+            self._bar = rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True)
+            self._bar.add_task("mining")
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], completed=done, total=total)
+
+    def _end_progress(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+            self._bar = None
+
+
+def with_data(data: list[str] | None, using: Path | None = None) -> Model:
+    """A model of the tables given as NAME=FILE, and of a script's declarations."""
+    model = pltr.Model()
+    for each in data or ():
+        name, _, path = each.partition("=")
+        if not (name and path):
+            raise DataError(f"`--data {each}` needs a name and a file", hint=f"write `--data R={name or path}`")
+        model.load(name, path)
+    if using:
+        model.results(using)
+    return model
+
+
+def as_script(query: str) -> Path | str:
+    if query.endswith(".pltr"):
+        return Path(query)
+    return query if re.search(r"(^|[;\n])\s*mine\b", query) else f"mine {query}"
+
+
+def after_declarations(model: Model, text: str) -> str:
+    """Make the declarations that a text begins with, and give the rest."""
+    from pltr.syntax.spelling import QUOTED, STATEMENT_WORDS
+
+    declaration = rf"\s*(?:{'|'.join(STATEMENT_WORDS - {'check', 'mine'})})\b(?:{QUOTED}|#.*|[^;\n]|\n(?=[\s#)\]}}]))*+[;\n]"
+    end = re.match(f"(?:{declaration})*", text).end()  # type: ignore[union-attr]
+    model.run(text[:end])
+    return text[end:]
+
+
+def last_rules(results: list[Result]) -> Rules:
+    if not (found := [result for result in results if isinstance(result, pltr.Rules)]):
+        raise MeaningError("no statement mines any rules")
+    return found[-1]
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[Any]:
+    """A Dask client, if there is an address."""
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+
+        client = Client(address, timeout=10)
+    except ImportError:
+        raise PltrError("`--scheduler` needs Dask", hint="install `pltr[dask]`") from None
+    except (OSError, ValueError) as error:
+        raise PltrError(f"cannot reach the scheduler at {address}: {error}") from None
+    with client:
+        yield client

@@ -1,0 +1,73 @@
+"""`pltr repl`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from pltr.errors import PltrError
+from pltr.model import Model
+from pltr.shell.completion import completions
+from pltr.shell.console import Console
+from pltr.syntax.mistakes import unclosed
+
+HELP = """Type a formula or any statement. A line that leaves a bracket open, or ends with a comma or \\, goes on.
+Tab completes names and categories.
+  :describe R        a relation's attributes      :explain QUERY    the plan of a search
+  :simplify FORMULA  a short equivalent           :classify Q       a quantifier's classes
+  :laws TEST         the cosymmetric laws         :quit             or Ctrl-D"""
+
+_COMMANDS = "describe", "explain", "simplify", "classify", "laws"
+
+
+def converse(model: Model, script: Path | None = None) -> None:
+    console = Console()
+    read = _prompt(model) if sys.stdin.isatty() else lambda prompt: input()
+    if script:
+        console.show(model.results(script, progress=console.progress))
+    while True:
+        try:
+            text = read("pltr> ")
+            while unclosed(text) or text.rstrip().endswith((",", "\\")):
+                if not (more := read("  ... ")).strip():
+                    break
+                text = text.rstrip().removesuffix("\\") + "\n " + more
+            command, _, rest = text.strip().partition(" ")
+            if command in (":quit", ":q"):
+                return
+            if command[1:] in _COMMANDS and command[0] == ":":
+                console.show([getattr(model, command[1:])(rest.strip())])
+            elif command.startswith(":"):
+                print(HELP)
+            else:
+                console.show(model.results(text.strip(), progress=console.progress))
+        except PltrError as error:
+            print(f"error: {error}", file=sys.stderr)
+        except KeyboardInterrupt:
+            print("interrupted", file=sys.stderr)
+        except EOFError:
+            return
+
+
+def _prompt(model: Model) -> Callable[[str], str]:
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.completion import Completer, Completion
+    from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+
+    class Names(Completer):
+        def get_completions(self, document: Any, complete_event: Any) -> Iterator[Completion]:
+            words, begun = completions(document.text_before_cursor, model.scope)
+            return (Completion(word, -begun) for word in words)
+
+    history: History = InMemoryHistory()
+    with suppress(OSError):
+        (folder := Path(typer.get_app_dir("pltr"))).mkdir(parents=True, exist_ok=True)
+        (folder / "history").touch(0o600)
+        history = FileHistory(folder / "history")
+    print("Type :help for help.")
+    return PromptSession[str](history=history, completer=Names(), complete_while_typing=False).prompt
