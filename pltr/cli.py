@@ -18,15 +18,22 @@ if TYPE_CHECKING:
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-Data = Annotated[list[str] | None, typer.Option("--data", "-d", metavar="NAME=FILE", help="Load a table first. Repeat it for several.")]
+Data = Annotated[
+    list[str] | None,
+    typer.Option("--data", "-d", metavar="NAME=FILE", help="Load a table first. Repeat it for several."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Limit = Annotated[int | None, typer.Option(min=0, help="List only the best so many rules. The count is always whole.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Exit with status 1 unless every claim is valid.")]
 Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as one HTML page.")]
-Export = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the last rules as .csv, .parquet, .jsonl, .pltr or .pmml.")]
+Export = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write the last rules as .csv, .parquet, .jsonl, .pltr or .pmml.")
+]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Mine on this Dask cluster.")]
 Timeout = Annotated[float, typer.Option(min=0.001, help="Give up after so many seconds.")]
-Using = Annotated[Path | None, typer.Option("--using", metavar="SCRIPT", help="Take relations and definitions from a script.")]
+Using = Annotated[
+    Path | None, typer.Option("--using", metavar="SCRIPT", help="Take relations and definitions from a script.")
+]
 
 
 def _version(wanted: bool) -> None:
@@ -36,14 +43,24 @@ def _version(wanted: bool) -> None:
 
 
 @app.callback()
-def _(version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")] = False) -> None:
+def _(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
     """Evaluate, check and mine association rules, written as formulas."""
 
 
 @app.command()
 def run(
-    script: Path, data: Data = None, json: Json = False, limit: Limit = None, strict: Strict = False,
-    report: Report = None, export: Export = None, scheduler: Scheduler = None,
+    script: Path,
+    data: Data = None,
+    json: Json = False,
+    limit: Limit = None,
+    strict: Strict = False,
+    report: Report = None,
+    export: Export = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run a script."""
     _run(with_data(data), script, Console(json, limit, strict, report, export), scheduler)
@@ -51,8 +68,14 @@ def run(
 
 @app.command("eval")
 def evaluate(
-    statements: str, data: Data = None, json: Json = False, limit: Limit = None, strict: Strict = False,
-    report: Report = None, export: Export = None, scheduler: Scheduler = None,
+    statements: str,
+    data: Data = None,
+    json: Json = False,
+    limit: Limit = None,
+    strict: Strict = False,
+    report: Report = None,
+    export: Export = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run statements, separated by line ends or semicolons."""
     _run(with_data(data), statements, Console(json, limit, strict, report, export), scheduler)
@@ -60,14 +83,26 @@ def evaluate(
 
 def _run(model: Model, script: Path | str, console: Console, scheduler: str | None) -> None:
     with cluster(scheduler) as client:
-        console.show(model.results(script, client=client, progress=console.progress), script.name if isinstance(script, Path) else "pltr")
+        console.show(
+            model.results(script, client=client, progress=console.progress),
+            script.name if isinstance(script, Path) else "pltr",
+        )
 
 
 @app.command()
-def check(claim: str, data: Data = None, using: Using = None, json: Json = False, strict: Strict = False, timeout: Timeout = limits.CHECK_SECONDS) -> None:
+def check(
+    claim: str,
+    data: Data = None,
+    using: Using = None,
+    json: Json = False,
+    strict: Strict = False,
+    timeout: Timeout = limits.CHECK_SECONDS,
+) -> None:
     """Check a claim, such as 'F and G |= F'. What is not declared is taken to be Boolean."""
     model, claim = _prepared(data, using, claim, "check")
-    Console(json, strict=strict).show([model.check(claim, timeout=None if timeout == limits.CHECK_SECONDS else timeout)])
+    Console(json, strict=strict).show(
+        [model.check(claim, timeout=None if timeout == limits.CHECK_SECONDS else timeout)]
+    )
 
 
 @app.command()
@@ -78,14 +113,21 @@ def classify(quantifier: str, using: Using = None, json: Json = False, timeout: 
 
 
 @app.command()
-def simplify(formula: str, data: Data = None, using: Using = None, json: Json = False, timeout: Timeout = limits.CHECK_SECONDS) -> None:
+def simplify(
+    formula: str, data: Data = None, using: Using = None, json: Json = False, timeout: Timeout = limits.CHECK_SECONDS
+) -> None:
     """Bring a formula to a short equivalent."""
     model, formula = _prepared(data, using, formula, "simplify")
     Console(json).show([model.simplify(formula, timeout=timeout)])
 
 
 @app.command()
-def explain(query: Annotated[str, typer.Argument(help="A script, or statements, or what follows `mine`.")], data: Data = None, using: Using = None, json: Json = False) -> None:
+def explain(
+    query: Annotated[str, typer.Argument(help="A script, or statements, or what follows `mine`.")],
+    data: Data = None,
+    using: Using = None,
+    json: Json = False,
+) -> None:
     """Show how each search would run, and run none."""
     from pltr.shell.console import as_script
 
@@ -93,12 +135,20 @@ def explain(query: Annotated[str, typer.Argument(help="A script, or statements, 
 
 
 @app.command()
-def laws(test: str, level: Annotated[float, typer.Option(min=0, max=1, help="The level of transitivity.")] = 0.95, json: Json = False, timeout: Timeout = limits.CHECK_SECONDS) -> None:
+def laws(
+    test: str,
+    level: Annotated[float, typer.Option(min=0, max=1, help="The level of transitivity.")] = 0.95,
+    json: Json = False,
+    timeout: Timeout = limits.CHECK_SECONDS,
+) -> None:
     """Put the cosymmetric laws to a two-sample test, or to `all` of them."""
     from pltr.cosymmetric.laws import comparisons
 
     model = pltr.Model()
-    Console(json).show(model.laws(name, level=level, timeout=timeout) for name in (comparisons(model.scope) if test == "all" else [test]))
+    Console(json).show(
+        model.laws(name, level=level, timeout=timeout)
+        for name in (comparisons(model.scope) if test == "all" else [test])
+    )
 
 
 @app.command()
@@ -122,7 +172,9 @@ def hasse(
 @app.command()
 def describe(
     file: str,
-    options: Annotated[str, typer.Option("--with", metavar="OPTIONS", help="Options of `load`, such as 'sheet = 2'.")] = "",
+    options: Annotated[
+        str, typer.Option("--with", metavar="OPTIONS", help="Options of `load`, such as 'sheet = 2'.")
+    ] = "",
     json: Json = False,
 ) -> None:
     """Show a table's types, categories and missing values, and what was skipped."""
@@ -139,7 +191,9 @@ def describe(
 @app.command()
 def fmt(
     scripts: Annotated[list[Path], typer.Argument(help="They are changed in place. - is standard input and output.")],
-    check: Annotated[bool, typer.Option("--check", help="Change nothing, and exit with status 1 if something would.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Change nothing, and exit with status 1 if something would.")
+    ] = False,
     unicode: Annotated[bool, typer.Option("--unicode", help="Use the papers' symbols.")] = False,
 ) -> None:
     """Format scripts, keeping their comments."""
@@ -159,7 +213,9 @@ def fmt(
 
 
 @app.command()
-def repl(script: Annotated[Path | None, typer.Argument(help="A script to run first.")] = None, data: Data = None) -> None:
+def repl(
+    script: Annotated[Path | None, typer.Argument(help="A script to run first.")] = None, data: Data = None
+) -> None:
     """Work at a prompt, with history and completion."""
     from pltr.shell.repl import converse
 
@@ -176,7 +232,9 @@ def _prepared(data: list[str] | None, using: Path | None, text: str, guessing: s
         from pltr.proof.defaults import with_defaults
         from pltr.syntax.parser import parse_after, parse_expression
 
-        model.scope = with_defaults(parse_after("check", question) if guessing == "check" else parse_expression(question), model.scope)
+        model.scope = with_defaults(
+            parse_after("check", question) if guessing == "check" else parse_expression(question), model.scope
+        )
     return model, question
 
 

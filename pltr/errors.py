@@ -51,7 +51,7 @@ def width(text: str) -> int:
     """The number of a terminal's columns that a text takes."""
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asianwidth(c) in "WF") for c in text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
 class PltrError(Exception):

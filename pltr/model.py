@@ -52,7 +52,10 @@ class Model:
 
     def __repr__(self) -> str:
         relations = self.scope.relations
-        sizes = (f"{name}: {f'{relations[name].size:,} rows' if name in relations else 'no data'}" for name in self.scope.schemas)
+        sizes = (
+            f"{name}: {f'{relations[name].size:,} rows' if name in relations else 'no data'}"
+            for name in self.scope.schemas
+        )
         return f"<pltr.Model {', '.join(sizes)}>"
 
     def load(self, name: str, table: Any, **options: Any) -> Model:
@@ -67,16 +70,28 @@ class Model:
 
     # Scripts
 
-    def run(self, script: str | os.PathLike[str], *, client: Any = None, progress: Progress | None = None) -> list[Result]:
+    def run(
+        self, script: str | os.PathLike[str], *, client: Any = None, progress: Progress | None = None
+    ) -> list[Result]:
         """The results of any statements, given as text or as a `Path`. After a mistake, the model is as it was."""
         return list(self.results(script, client=client, progress=progress))
 
-    def results(self, script: str | os.PathLike[str], *, client: Any = None, progress: Progress | None = None, explain: bool = False) -> Iterator[Result]:
+    def results(
+        self,
+        script: str | os.PathLike[str],
+        *,
+        client: Any = None,
+        progress: Progress | None = None,
+        explain: bool = False,
+    ) -> Iterator[Result]:
         """As `run`, one by one. The whole script is checked first. With `explain`, each search gives only its plan."""
         if isinstance(script, str):
             parsed, scope = parse_script(textwrap.dedent(script)), self.scope
         else:
-            parsed, scope = parse_script(sources.script(Path(script)), str(script)), replace(self.scope, folder=Path(script).parent)
+            parsed, scope = (
+                parse_script(sources.script(Path(script)), str(script)),
+                replace(self.scope, folder=Path(script).parent),
+            )
         jobs = []
         for statement in parsed.statements:
             if after := declare(statement, scope):
@@ -94,7 +109,10 @@ class Model:
             job = _evaluation(parse_expression(formula), self.scope)
         except ParseError:
             *before, last = parse_script(textwrap.dedent(formula)).statements or [parse_expression(formula)]
-            if any(isinstance(each, statements.Check | statements.Mine) or not statements.is_statement(each) for each in before) or statements.is_statement(last):
+            if any(
+                isinstance(each, statements.Check | statements.Mine) or not statements.is_statement(each)
+                for each in before
+            ) or statements.is_statement(last):
                 raise
             return self.run(formula)[0]  # type: ignore[return-value]
         return job()
@@ -116,7 +134,9 @@ class Model:
         """The attributes of a relation, which need not be named if it is the only one."""
         names = list(self.scope.relations)
         if (name := relation or (names[0] if len(names) == 1 else "")) not in names:
-            raise MeaningError(f"there is no relation `{name}` with data" if name else "name the relation", hint=suggest(name, names))
+            raise MeaningError(
+                f"there is no relation `{name}` with data" if name else "name the relation", hint=suggest(name, names)
+            )
         return describe(self.scope.relations[name])
 
     def classify(self, quantifier: str, *, timeout: float = limits.CHECK_SECONDS) -> Classification:

@@ -1,10 +1,21 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+import pltr
+from pltr import cli
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.explicit, Phase.generate],
+)
 settings.load_profile("quick")
 
 
@@ -19,3 +30,21 @@ def data_folder():
     if "PLTR_DATA" not in os.environ:
         pytest.skip("PLTR_DATA does not name the folder of the public data sets")
     return Path(os.environ["PLTR_DATA"]).resolve()
+
+
+@pytest.fixture
+def wages(wages_path):
+    return pltr.Model(R=wages_path)
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs `pltr ARGUMENTS` in this process, and gives its status, standard output and standard error."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["pltr", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            cli.main()
+        return exit.value.code, *capsys.readouterr()
+
+    return run

@@ -42,7 +42,12 @@ class Shifted:
         node, inner = scope.expand(node)
         self.written = replace(node, arguments=node.arguments[:1]) if isinstance(node, nodes.Test) else node
         test = resolve_formula(self.written, inner)
-        if not isinstance(test, core.Test) or test.hypothesis.side == "two-sided" or not test.predicate.shifts or not isinstance(node, nodes.Test):
+        if (
+            not isinstance(test, core.Test)
+            or test.hypothesis.side == "two-sided"
+            or not test.predicate.shifts
+            or not isinstance(node, nodes.Test)
+        ):
             raise MeaningError("expected one rule `X >[test] Y`, with a test that takes a `delta`", node.span)
         self.test, self.samples = test, [sample.values for sample in samples_of(test, scope.database)]
 
@@ -66,6 +71,16 @@ class Shifted:
 
     def curve(self, deltas: Sequence[float] | None, level: float) -> Curve:
         if deltas is None:
-            found = [delta for each in (0.9999, 0.99, 0.5, 0.01, 0.0001) if (delta := self.largest(each)) is not None and np.isfinite(delta)]
+            found = [
+                delta
+                for each in (0.9999, 0.99, 0.5, 0.01, 0.0001)
+                if (delta := self.largest(each)) is not None and np.isfinite(delta)
+            ]
             deltas = np.linspace(min(found, default=-1), max(found, default=1), _POINTS).tolist()
-        return Curve(str(self.written), list(map(float, deltas)), [self(float(delta)) for delta in deltas], level, self.largest(level))
+        return Curve(
+            str(self.written),
+            list(map(float, deltas)),
+            [self(float(delta)) for delta in deltas],
+            level,
+            self.largest(level),
+        )

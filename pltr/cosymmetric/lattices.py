@@ -32,7 +32,10 @@ class Lattice(Graph):
             intents |= {intent & own for intent in intents}
             if len(intents) > limits.CONCEPTS:
                 raise LimitError(f"the lattice has more than {limits.CONCEPTS:,} concepts")
-        found = (Concept([x for x in self.groups if each <= self.below[x]], [y for y in self.groups if y in each]) for each in intents)
+        found = (
+            Concept([x for x in self.groups if each <= self.below[x]], [y for y in self.groups if y in each])
+            for each in intents
+        )
         return sorted(found, key=lambda concept: (len(concept.greater), [*map(self.groups.index, concept.greater)]))
 
     @cached_property
@@ -46,7 +49,10 @@ class Lattice(Graph):
 
     @property
     def diagram(self) -> Diagram:
-        labels = [f"{', '.join(greater) or 'no group'}\n>\n{', '.join(lesser) or 'no group'}" for greater, lesser in self.concepts]
+        labels = [
+            f"{', '.join(greater) or 'no group'}\n>\n{', '.join(lesser) or 'no group'}"
+            for greater, lesser in self.concepts
+        ]
         legend = "In a box, every group above the sign is greater than every group below it.\nDownwards, more groups are greater than fewer."
         return Diagram(self.title, labels, [Edge(*pair) for pair in self.covers], legend)
 

@@ -35,31 +35,44 @@ class Laws(Result):
         return {law: _answer(verdict) for law, verdict in self.verdicts.items()}
 
     def to_json(self) -> dict[str, Any]:
-        each = {law: {"answer": _answer(x)} | (x.to_json() if x is not None else {}) for law, x in self.verdicts.items()}
+        each = {
+            law: {"answer": _answer(x)} | (x.to_json() if x is not None else {}) for law, x in self.verdicts.items()
+        }
         return {"kind": "laws", "test": self.test, "level": self.level, "laws": each}
 
 
 def _answer(verdict: Verdict | None) -> str:
     if verdict is None:
         return "no delta"
-    return {"valid": "proved", "invalid": "counter-example"}.get(verdict.verdict, f"no counter-example in {verdict.trials:,} trials")
+    return {"valid": "proved", "invalid": "counter-example"}.get(
+        verdict.verdict, f"no counter-example in {verdict.trials:,} trials"
+    )
 
 
 def comparisons(scope: Scope) -> dict[str, Predicate]:
     """The tests that can say that one sample is greater than another."""
-    return {name: x for (name, design), x in scope.predicates.items() if design in (Design.TWO_SAMPLES, Design.PAIRED) and x.directional}
+    return {
+        name: x
+        for (name, design), x in scope.predicates.items()
+        if design in (Design.TWO_SAMPLES, Design.PAIRED) and x.directional
+    }
 
 
 def laws(test: str, scope: Scope, level: float = 0.95, seconds: float = limits.CHECK_SECONDS) -> Laws:
     """The laws are stated on point values. `seconds` is for each law."""
     if (predicate := comparisons(scope).get(test)) is None:
-        raise MeaningError(f"`{test}` is not a test that one sample is greater than another", hint=suggest(test, comparisons(scope)))
+        raise MeaningError(
+            f"`{test}` is not a test that one sample is greater than another", hint=suggest(test, comparisons(scope))
+        )
     numeric = Kind.REAL in predicate.kinds
     values, step = (Domain(Kind.REAL), 1) if numeric else (Domain.boolean(), 0.1)
     if predicate.design is Design.PAIRED:
         schema, (x, y, z) = dict.fromkeys("xyz", values), (f"R[{name}]" for name in "xyz")
     else:
-        schema, (x, y, z) = {"g": Domain(Kind.CATEGORY, tuple("abc")), "x": values}, (f'R(g = "{name}")[x]' for name in "abc")
+        schema, (x, y, z) = (
+            {"g": Domain(Kind.CATEGORY, tuple("abc")), "x": values},
+            (f'R(g = "{name}")[x]' for name in "abc"),
+        )
 
     def greater(one: str, other: str, delta: float = 0) -> str:
         return f"{one} >[{spell_name(test)}{f', delta = {delta}' if delta and predicate.shifts else ''}] {other}"
@@ -73,4 +86,6 @@ def laws(test: str, scope: Scope, level: float = 0.95, seconds: float = limits.C
     }
     own = Scope(schemas={"R": schema}, predicates=scope.predicates, settings=Settings(tests="point"))
     resolved = {law: text and resolve_claim(parse_after("check", text), own) for law, text in claims.items()}
-    return Laws(test, level, {law: check(replace(claim, seconds=seconds)) if claim else None for law, claim in resolved.items()})
+    return Laws(
+        test, level, {law: check(replace(claim, seconds=seconds)) if claim else None for law, claim in resolved.items()}
+    )

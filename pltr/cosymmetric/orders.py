@@ -41,7 +41,11 @@ class Order(Graph):
     @cached_property
     def cycles(self) -> list[list[str]]:
         """The sets of groups that are each, by some chain of rules, greater than all the others."""
-        found = (sorted(each, key=self.groups.index) for each in nx.strongly_connected_components(self._graph) if len(each) > 1)
+        found = (
+            sorted(each, key=self.groups.index)
+            for each in nx.strongly_connected_components(self._graph)
+            if len(each) > 1
+        )
         return sorted(found)
 
     @cached_property
@@ -76,7 +80,15 @@ class Order(Graph):
     def diagram(self) -> Diagram:
         place = {group: k for k, group in enumerate(self.groups)}
         cycle = {group: k for k, each in enumerate(self.cycles) for group in each}
-        edges = [Edge(place[x], place[y], truth_label(self.greater[x, y]), CYCLE if cycle.get(x, -1) == cycle.get(y) else COVER) for x, y in self.covers]
+        edges = [
+            Edge(
+                place[x],
+                place[y],
+                truth_label(self.greater[x, y]),
+                CYCLE if cycle.get(x, -1) == cycle.get(y) else COVER,
+            )
+            for x, y in self.covers
+        ]
         edges += [Edge(place[x], place[y], "no rule", MISSING) for x, y in self.missing]
         legend = ["An arrow points to the lesser group, with the lower bound of that rule's truth."]
         legend += ["Red arrows form a cycle."] * bool(self.cycles)
@@ -85,7 +97,13 @@ class Order(Graph):
 
     def to_json(self) -> dict[str, Any]:
         covers = [{"greater": x, "lesser": y, "lower": self.greater[x, y]} for x, y in self.covers]
-        return {"kind": "order", "groups": self.groups, "covers": covers, "cycles": self.cycles, "missing": self.missing}
+        return {
+            "kind": "order",
+            "groups": self.groups,
+            "covers": covers,
+            "cycles": self.cycles,
+            "missing": self.missing,
+        }
 
 
 def truth_label(lower: float) -> str:
@@ -98,9 +116,15 @@ def sides_of(rules: Rules) -> tuple[str, str] | None:
     statement = parse(rules.query)
     assert isinstance(statement, Mine)
     formula = rules.scope.exposed(statement.formula)
-    pairs, tests = [binding.holes for binding in statement.bindings if len(binding.holes) == 2 and binding.operator == "="], find(formula, nodes.Test)
+    pairs, tests = (
+        [binding.holes for binding in statement.bindings if len(binding.holes) == 2 and binding.operator == "="],
+        find(formula, nodes.Test),
+    )
     for compared in tests or find(formula, nodes.Compare):
-        left, right = ({*find(side, nodes.Hole)} & {*pairs[0]} if len(pairs) == 1 else set() for side in (compared.left, compared.right))
+        left, right = (
+            {*find(side, nodes.Hole)} & {*pairs[0]} if len(pairs) == 1 else set()
+            for side in (compared.left, compared.right)
+        )
         if compared.operator[0] in "<>" and len(left) == len(right) == 1 and left != right:
             one, other = str(left.pop()), str(right.pop())
             return (one, other) if compared.operator[0] == ">" else (other, one)
@@ -124,7 +148,9 @@ def order_of(rules: Rules) -> Order:
     short = _shortened(groups)
     statement = parse(rules.query)
     assert isinstance(statement, Mine)
-    greater = {(short[x], short[y]): lower for (x, y), lower in zip(pairs, rules.numbers()["lower"].tolist(), strict=True)}
+    greater = {
+        (short[x], short[y]): lower for (x, y), lower in zip(pairs, rules.numbers()["lower"].tolist(), strict=True)
+    }
     return Order(str(statement.formula), list(short.values()), greater)
 
 

@@ -24,7 +24,13 @@ NOISES: dict[str, Callable[[np.random.Generator, int], Any]] = {
 
 
 def planted(
-    rows: int, effects: Mapping[str, float] | None = None, *, attributes: int = 4, categories: int = 3, noise: str = "normal", seed: int = 0
+    rows: int,
+    effects: Mapping[str, float] | None = None,
+    *,
+    attributes: int = 4,
+    categories: int = 3,
+    noise: str = "normal",
+    seed: int = 0,
 ) -> dict[str, Any]:
     """Columns `g1`, `g2`, ... of equally likely categories "a", "b", ..., and a column `y` of noise.
 

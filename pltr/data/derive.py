@@ -58,7 +58,9 @@ def cut(
     if labels is None:
         labels = [f"{'[' if closed and not k else '('}{low}, {high}]" for k, (low, high) in enumerate(pairwise(spelt))]
     elif len(labels) != len(edges) - 1:
-        raise DataError(f"there are {len(labels)} labels for {len(edges) - 1} intervals", hint=f"the edges are {', '.join(spelt)}")
+        raise DataError(
+            f"there are {len(labels)} labels for {len(edges) - 1} intervals", hint=f"the edges are {', '.join(spelt)}"
+        )
     _require_distinct(labels)
     codes = np.searchsorted([_last_within(edge, column) for edge in edges], column.values) - 1
     codes = np.maximum(codes, 0) if closed else codes

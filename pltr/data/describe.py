@@ -51,8 +51,18 @@ def _summary(name: str, column: Column) -> Summary:
     missing = len(column.values) - len(values)
     if domain.discrete:
         names = [str(c).lower() if isinstance(c, bool) else c for c in domain.categories]
-        return Summary(name, domain.kind, missing, dict(zip(names, np.bincount(values, minlength=len(names)).tolist(), strict=True)))
+        return Summary(
+            name,
+            domain.kind,
+            missing,
+            dict(zip(names, np.bincount(values, minlength=len(names)).tolist(), strict=True)),
+        )
     if not len(values):
         return Summary(name, domain.kind, missing)
     low, high = values.min().item(), values.max().item()
-    return Summary(name, domain.kind, missing, range=(dates.spell(low), dates.spell(high)) if domain.kind is Kind.DATE else (low, high))
+    return Summary(
+        name,
+        domain.kind,
+        missing,
+        range=(dates.spell(low), dates.spell(high)) if domain.kind is Kind.DATE else (low, high),
+    )

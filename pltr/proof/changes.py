@@ -9,16 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pltr.proof.budget import Budget
-from pltr.proof.solver import smt
 from pltr.proof.solver.lowering import Lowering
 from pltr.proof.solver.smt import Solver, Theory
-from pltr.symbols import arithmetic, polynomials
+from pltr.symbols import arithmetic
 from pltr.symbols.completions import trends
 from pltr.symbols.completions.tallies import PLACES, values
 from pltr.symbols.expressions import (
     CELLS,
     ONE,
-    ZERO,
     And,
     Apply,
     Comparison,
@@ -28,7 +26,7 @@ from pltr.symbols.expressions import (
     Truth,
     minus,
 )
-from pltr.symbols.polynomials import NoPolynomial, Ratio
+from pltr.symbols.polynomials import Ratio
 from pltr.trees import find, rewrite
 
 Table = tuple[int, int, int, int]
@@ -42,12 +40,17 @@ class Change(NamedTuple):
     cells: tuple[Expression, ...]
     where: Proposition = Truth(True)
     move: tuple[int, int] | None = None
+    apart: bool = False
 
     @staticmethod
-    def moving(source: int, target: int) -> Change:
-        """One row goes from one of `PLACES` to another."""
-        cells = tuple(minus(x, ONE) if k == source else Apply("+", (x, ONE)) if k == target else x for k, x in enumerate(CELLS))
-        return Change(cells, Comparison(">=", CELLS[source], ONE) if source < len(CELLS) else Truth(True), (source, target))
+    def moving(source: int, target: int, apart: bool = False) -> Change:
+        """One row goes from one of `PLACES` to another; if `apart`, only to a cell that is at least as full."""
+        cells = tuple(
+            minus(x, ONE) if k == source else Apply("+", (x, ONE)) if k == target else x for k, x in enumerate(CELLS)
+        )
+        where = [Comparison(">=", CELLS[source], ONE)] if source < len(CELLS) else []
+        where += [Comparison(">=", CELLS[target], CELLS[source])] if apart else []
+        return Change(cells, And(tuple(where)), (source, target), apart)
 
     @staticmethod
     def reordering(order: str) -> Change:
@@ -83,12 +86,13 @@ def survives(before: Proposition, change: Change, budget: Budget, after: Proposi
 
 
 def _investigate(before: Proposition, change: Change, after: Proposition, budget: Budget) -> Finding:
-    if change.move and before == after and _by_slopes(before, change, budget):
-        return Finding(True)
     broken = And((before, change.where, Not(change.of(after))))
-    answer, table = _satisfiable(broken, budget, search=True)
-    if table is None:
-        return Finding(True if answer is False else None)
+    if (table := _small_table(broken)) is None:
+        if change.move and before == after and _by_slopes(before, change, budget):
+            return Finding(True)
+        answer, table = _satisfiable(broken, budget)
+        if table is None:
+            return Finding(True if answer is False else None)
     changed = (int(arithmetic.approximate(cell, values([table]))) for cell in change.cells)
     return Finding(False, (table, tuple(changed)))  # type: ignore[arg-type]
 
@@ -102,47 +106,46 @@ def _small_tables() -> Any:
     return tables[np.argsort(tables.sum(axis=1), kind="stable")].T
 
 
-def _satisfiable(proposition: Proposition, budget: Budget, search: bool = False, real: bool = False) -> tuple[bool | None, Table | None]:
-    """Whether a table meets a proposition, and one that surely does. Its cells may be fractions if `real`."""
-    if search and (met := arithmetic.holds(proposition, values([_small_tables()]))).any():
-        return True, tuple(_small_tables()[:, met.argmax()].tolist())
+def _small_table(proposition: Proposition) -> Table | None:
+    met = arithmetic.holds(proposition, values([_small_tables()]))
+    return tuple(_small_tables()[:, met.argmax()].tolist()) if met.any() else None
+
+
+def _satisfiable(proposition: Proposition, budget: Budget) -> tuple[bool | None, Table | None]:
+    """Whether a table meets a proposition, and one that surely does."""
     lowering = Lowering()
-    names = [lowering.script.declare("Real") if real else lowering.natural() for _ in CELLS]
-    lowering.naturals.update(names)
-    lowering.script.require(smt.both(*(f"(>= {name} 0)" for name in names)))
+    names = [lowering.natural() for _ in CELLS]
     lowering.script.require(lowering.proposition(proposition, lambda cell: Ratio.of(names[CELLS.index(cell)])))
     for theory in [Theory.LINEAR] if lowering.linear else Theory:
         solver = Solver(lowering.script, budget, theory)
         if (answer := solver.solve(effort=_EFFORT)) is False:
             return False, None
-        if answer and not real and arithmetic.holds(proposition, values([table := tuple(map(round, solver.values(names)))])):
+        if answer and arithmetic.holds(proposition, values([table := tuple(map(round, solver.values(names)))])):
             return True, table  # type: ignore[return-value]
     return None, None
 
 
 def _by_slopes(proposition: Proposition, change: Change, budget: Budget) -> bool:
-    """A proof by calculus: the move lowers no comparison, or none where those that it never lowers are true."""
+    """A proof by calculus: the move lowers no comparison, or none while those before it are true."""
     assert change.move
-    normal, move = trends.normal(proposition), (0, *change.move)
+    normal, positive = trends.normal(proposition), list[Expression]()
     parts = normal.operands if isinstance(normal, And) else (normal,)
-    steady = [part for part in parts if move in trends.harmless(part)]
-    defined = Not(trends.partly_undefined(normal))
-    for part in (part for part in parts if part not in steady):
-        falls = _falls(part, change.move) if isinstance(part, Comparison) and steady else None
-        always_defined = not any(arithmetic.domain(atom.left, atom.right) for atom in find(And(tuple(steady)), Comparison))
-        if falls is None or not always_defined or _satisfiable(And((*steady, falls)), budget, search=True, real=True)[0] is not False:
-            return False
-    return defined == Not(Truth(False)) or _satisfiable(And((normal, change.where, Not(change.of(defined)))), budget)[0] is False
+    for part in sorted(parts, key=lambda part: (0, *change.move) not in trends.harmless(part)):  # type: ignore[misc]
+        if (0, *change.move) not in trends.harmless(part):
+            if not isinstance(part, Comparison) or not _is_continuous(part):
+                return False
+            from pltr.proof.slopes import never_falls
+
+            if not never_falls(trends.margin(part), change.move, positive, change.apart):
+                return False
+        positive += [trends.margin(part)] if isinstance(part, Comparison) else []
+    undefined = trends.partly_undefined(normal)
+    return (
+        undefined == Truth(False) or _satisfiable(And((normal, change.where, change.of(undefined))), budget)[0] is False
+    )
 
 
-def _falls(comparison: Comparison, move: tuple[int, int]) -> Proposition | None:
-    """That a move lowers a rational comparison's margin at a table."""
-    ratio = polynomials.of_cells(trends.margin(comparison))
-    if ratio is None or ratio.bottom.signs != {1}:
-        return None
-    top, bottom = ratio
-    try:
-        source, target = (top.derivative(PLACES[k]) * bottom - top * bottom.derivative(PLACES[k]) for k in move)
-    except NoPolynomial:
-        return None
-    return Comparison("<", (target - source).expression(CELLS), ZERO)
+def _is_continuous(comparison: Comparison) -> bool:
+    """Whether it is defined all the way between any two tables on which it is."""
+    conditions = find(trends.normal(And(arithmetic.domain(comparison.left, comparison.right))), Comparison)
+    return all((top := trends.numerator(condition)) is not None and top.signs == {1} for condition in conditions)

@@ -41,7 +41,13 @@ def check(claim: Claim) -> Verdict:
     if answer:
         return Verdict(text, "invalid", _failure(claim, answer), answer, attempt.trials)
     tried = [*attempt.tried, f"{attempt.trials:,} models, of which none breaks the claim"]
-    return Verdict(text, "unknown", f"no proof and no counter-model within {claim.seconds:g} s; tried: {'; '.join(tried)}", None, attempt.trials)
+    return Verdict(
+        text,
+        "unknown",
+        f"no proof and no counter-model within {claim.seconds:g} s; tried: {'; '.join(tried)}",
+        None,
+        attempt.trials,
+    )
 
 
 class _Attempt:
@@ -79,10 +85,18 @@ class _Attempt:
         if kinds.complete and not (question.lowering.linear and question.lowering.exact):
             self._add_criteria(question)
             yield self._solve(question, Theory.LINEAR, smt.EFFORT)
-        for round, (generations, largest) in enumerate([(4, 10), (4, 300), (40, 30), (80, 10**4), (150, 10), (150, 100), (300, 30)]):
+        for round, (generations, largest) in enumerate(
+            [(4, 10), (4, 300), (40, 30), (80, 10**4), (150, 10), (150, 100), (300, 30)]
+        ):
             graded = self.evolution.graded
-            yield self._search(generations if graded else min(generations, 20), min(largest, 100) if graded else largest)
-            for theory in ([Theory.LINEAR] * question.lowering.exact if question.lowering.linear else [Theory.REAL, Theory.EXACT]) if round % 2 else ():
+            yield self._search(
+                generations if graded else min(generations, 20), min(largest, 100) if graded else largest
+            )
+            for theory in (
+                ([Theory.LINEAR] * question.lowering.exact if question.lowering.linear else [Theory.REAL, Theory.EXACT])
+                if round % 2
+                else ()
+            ):
                 yield self._solve(question, theory, smt.EFFORT * 4**round // 16)
 
     # Counter-models
@@ -124,9 +138,15 @@ class _Attempt:
         for premise in claim.premises if isinstance(conclusion, core.Rule) else ():
             if isinstance(premise, core.Rule) and isinstance(conclusion, core.Rule):
                 ways = [(premise, conclusion), (conclusion, premise)][: 1 + (claim.equivalence or claim.strictly)]
-                reasons = [criteria.follows(*way, self.kinds, self.budget, upper) for way in ways for upper in (False, True)[: 1 + claim.whole_interval]]
+                reasons = [
+                    criteria.follows(*way, self.kinds, self.budget, upper)
+                    for way in ways
+                    for upper in (False, True)[: 1 + claim.whole_interval]
+                ]
                 if all(reasons):
-                    return "; ".join(dict.fromkeys(filter(None, reasons))) + (f" (from {premise.written})" if len(claim.premises) > 1 else "")
+                    return "; ".join(dict.fromkeys(filter(None, reasons))) + (
+                        f" (from {premise.written})" if len(claim.premises) > 1 else ""
+                    )
                 self.tried["Rauch's criteria"] = None
         return None
 
@@ -141,7 +161,11 @@ class _Attempt:
         if (outcome := duals.prove(self.claim, self.kinds, self.budget)) is None:
             return None
         if outcome.premises is not None:
-            return self._reason("a weighted sum of the inequalities is contradictory for any rows (Farkas's lemma)", outcome.premises, [])
+            return self._reason(
+                "a weighted sum of the inequalities is contradictory for any rows (Farkas's lemma)",
+                outcome.premises,
+                [],
+            )
         self.tried["a weighted sum of the premises"] = None
         return self._solve(Question(self.claim, self.kinds, outcome.kinds), Theory.LINEAR, 10 * smt.EFFORT)
 
@@ -150,7 +174,9 @@ class _Attempt:
             part = _Attempt(replace(self.claim, premises=(premise,)), self.budget)
             part.kinds = Kinds(part.claim, self.budget)
             if part.kinds.finish(_FEW_KINDS):
-                answer = part._by_criterion() or part._solve(Question(part.claim, part.kinds), Theory.LINEAR, smt.EFFORT)
+                answer = part._by_criterion() or part._solve(
+                    Question(part.claim, part.kinds), Theory.LINEAR, smt.EFFORT
+                )
                 if isinstance(answer, str):
                     return f"{answer} (from {premise.written})"
         return None
@@ -170,7 +196,11 @@ class _Attempt:
         if self.claim.find(core.Table) or self.claim.find(core.Quantity):
             return self._reason(f"no counts of rows break it, by the solver in {theory.value}", premises, laws)
         joined = any(not isinstance(formula, core.Atom | core.Certain) for formula in self.claim.formulas)
-        return self._reason("the arithmetic of the safe connectives (Definitions 12 and 15)" if joined or not laws else "", premises, laws)
+        return self._reason(
+            "the arithmetic of the safe connectives (Definitions 12 and 15)" if joined or not laws else "",
+            premises,
+            laws,
+        )
 
     def _reason(self, how: str, premises: Sequence[int], laws: list[str]) -> str:
         reason = "; ".join(filter(None, [*laws, how]))
@@ -179,7 +209,9 @@ class _Attempt:
         if len(premises) == len(self.claim.premises):
             return reason + ("; every premise is used" if len(premises) > 1 else "")
         numbers = ", ".join(str(k + 1) for k in premises)
-        return f"{reason}; " + (f"only premise{'s' * (len(premises) > 1)} {numbers} needed" if premises else "no premise is needed")
+        return f"{reason}; " + (
+            f"only premise{'s' * (len(premises) > 1)} {numbers} needed" if premises else "no premise is needed"
+        )
 
 
 def _needed(solver: Solver, switches: list[str], effort: int) -> list[str]:
@@ -195,7 +227,9 @@ def _failure(claim: Claim, witness: Witness) -> str:
     rows = sum(sum(table.counts) for table in witness.tables.values())
     where = f"on a table of {rows:,} row{'s' * (rows != 1)}" if witness.tables else "with these values"
     if claim.equivalence:
-        return f"{where}, " + ("the two sides differ" if claim.level is None else f"only one side reaches {float(claim.level)}")
+        return f"{where}, " + (
+            "the two sides differ" if claim.level is None else f"only one side reaches {float(claim.level)}"
+        )
     if claim.strictly:
         return f"{where}, the conclusion has the value of no premise"
     if not claim.premises:

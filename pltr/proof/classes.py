@@ -10,7 +10,7 @@ from pltr.proof.budget import Budget
 from pltr.proof.changes import Change, Finding, survives
 from pltr.result import Result
 from pltr.symbols.completions.tallies import PLACES
-from pltr.symbols.expressions import CELLS, And, Comparison, Proposition, Quantifier
+from pltr.symbols.expressions import Proposition, Quantifier
 
 
 class Class(NamedTuple):
@@ -19,19 +19,16 @@ class Class(NamedTuple):
 
     def allows(self, source: int, target: int) -> bool:
         """Whether a row's move is one of the changes, or a row leaving and another coming."""
-        moves, out = {change.move for change in self.changes}, PLACES.index("out")
-        return (source, target) in moves or all(pair in moves or pair == (out, out) for pair in ((source, out), (out, target)))
+        moves, out = {change.move for change in self.changes if not change.apart}, PLACES.index("out")
+        return (source, target) in moves or all(
+            pair in moves or pair == (out, out) for pair in ((source, out), (out, target))
+        )
 
 
 def _moves(*moves: str) -> tuple[Change, ...]:
     """Each is "+x", "-x" or "xy": a row comes into x, leaves x, or goes from x to y."""
     pairs = (("out", move[1]) if move[0] == "+" else (move[1], "out") if move[0] == "-" else move for move in moves)
     return tuple(Change.moving(*map(PLACES.index, pair)) for pair in pairs)
-
-
-def _apart(source: int, target: int) -> Change:
-    change = Change.moving(source, target)
-    return Change(change.cells, And((change.where, Comparison(">=", CELLS[target], CELLS[source]))))
 
 
 CLASSES = {
@@ -42,7 +39,9 @@ CLASSES = {
     "equivalence": Class("a and d rise, b and c fall", _moves("+a", "+d", "-b", "-c")),
     "symmetric": Class("b and c swap", (Change.reordering("acbd"),)),
     "a-d symmetric": Class("a and d swap", (Change.reordering("dbca"),)),
-    "F-property": Class("b and c move apart, their sum fixed", (_apart(1, 2), _apart(2, 1))),
+    "F-property": Class(
+        "b and c move apart, their sum fixed", (Change.moving(1, 2, apart=True), Change.moving(2, 1, apart=True))
+    ),
 }
 
 
@@ -70,7 +69,10 @@ class Classification(Result):
         return self.findings[name]
 
     def to_json(self) -> dict[str, Any]:
-        findings = {name: {"holds": x.holds, "stays_true_when": CLASSES[name].meaning, "tables": x.tables} for name, x in self.findings.items()}
+        findings = {
+            name: {"holds": x.holds, "stays_true_when": CLASSES[name].meaning, "tables": x.tables}
+            for name, x in self.findings.items()
+        }
         return {"kind": "classes", "quantifier": self.quantifier, "classes": self.classes, "findings": findings}
 
 

@@ -29,7 +29,10 @@ def reordered(places: int, order: str) -> int:
 
 def follows(premise: core.Rule, conclusion: core.Rule, kinds: Kinds, budget: Budget, upper: bool = False) -> str | None:
     """Why the conclusion's lower bound, or its upper one, is 1 whenever the premise's is; None if no criterion says so."""
-    missing, (one, other) = kinds.claim.scope.settings.missing, (rule.quantifier.proposition for rule in (premise, conclusion))
+    missing, (one, other) = (
+        kinds.claim.scope.settings.missing,
+        (rule.quantifier.proposition for rule in (premise, conclusion)),
+    )
     pairs = set(zip(kinds.places(premise.table).tolist(), kinds.places(conclusion.table).tolist(), strict=True))
     if missing == "delete" and any(places.bit_count() > 1 for pair in pairs for places in pair):
         if upper or arithmetic.holds(other, values([[0] * 4])):
@@ -43,14 +46,18 @@ def follows(premise: core.Rule, conclusion: core.Rule, kinds: Kinds, budget: Bud
                 continue
             if one != other and not survives(one, UNCHANGED, budget, other).holds:
                 return None
-            steps = [f"{premise.quantifier.written} implies {conclusion.quantifier.written} on any table"] * (one != other)
+            steps = [f"{premise.quantifier.written} implies {conclusion.quantifier.written} on any table"] * (
+                one != other
+            )
             steps += [f"{premise.quantifier.written} stays true when {swap}"] * bool(swap)
             steps += [_criterion(quantifier, moves, budget)] if moves else []
             return "; ".join(steps) or "the two rules have the same table in every model"
     return None
 
 
-def _moves(pairs: Iterable[tuple[int, int]], proposition: Proposition, forwards: bool, budget: Budget) -> set[Move] | None:
+def _moves(
+    pairs: Iterable[tuple[int, int]], proposition: Proposition, forwards: bool, budget: Budget
+) -> set[Move] | None:
     """Harmless moves that reach each place of the conclusion from one of the premise's; or, `forwards`, the reverse."""
     found: set[Move] = set()
     for sources, targets in sorted(pairs):

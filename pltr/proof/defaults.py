@@ -26,7 +26,9 @@ def with_defaults(question: Node, scope: Scope) -> Scope:
     scope.weigh(question)
     for formula in (*question.premises, question.conclusion) if isinstance(question, Check) else (question,):
         guess.formula(formula, scope)
-    schema = {name: Domain.boolean() for name in guess.booleans} | {name: Domain(Kind.REAL) for name in guess.numbers if name not in guess.booleans}
+    schema = {name: Domain.boolean() for name in guess.booleans} | {
+        name: Domain(Kind.REAL) for name in guess.numbers if name not in guess.booleans
+    }
     for name, categories in guess.categories.items():
         other = next(word for k in range(len(categories) + 1) if (word := "other" + "'" * k) not in categories)
         schema[name] = Domain(Kind.CATEGORY, (*categories, other))
@@ -44,7 +46,12 @@ class _Guess:
         self.booleans: dict[str, None] = {}
         self.numbers: dict[str, None] = {}
         self.categories: dict[str, dict[str, None]] = defaultdict(dict)
-        self.taken = {*scope.names, *scope.schemas, *FAMILIES, *(name for name, design in scope.predicates if design is Design.CALL)}
+        self.taken = {
+            *scope.names,
+            *scope.schemas,
+            *FAMILIES,
+            *(name for name, design in scope.predicates if design is Design.CALL),
+        }
 
     def formula(self, node: Node, scope: Scope) -> None:
         node, scope = scope.expand(node)
@@ -101,9 +108,13 @@ class _Guess:
         match node:
             case nodes.Name(name) | nodes.Compare(_, nodes.Name(name), nodes.Boolean()):
                 self.booleans[name] = None
-            case nodes.Compare(_, nodes.Name(name), nodes.Text(text)) | nodes.Compare(_, nodes.Text(text), nodes.Name(name)):
+            case nodes.Compare(_, nodes.Name(name), nodes.Text(text)) | nodes.Compare(
+                _, nodes.Text(text), nodes.Name(name)
+            ):
                 self.categories[name][text] = None
-            case nodes.Compare(_, nodes.Name(name), nodes.SetOf(items)) | nodes.Call(nodes.Name(name), items) if all(isinstance(x, nodes.Text) for x in items):
+            case nodes.Compare(_, nodes.Name(name), nodes.SetOf(items)) | nodes.Call(nodes.Name(name), items) if all(
+                isinstance(x, nodes.Text) for x in items
+            ):
                 self.categories[name] |= {item.value: None for item in items if isinstance(item, nodes.Text)}
             case nodes.Compare() | nodes.Call():
                 self.number(node, scope)

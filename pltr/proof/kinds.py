@@ -35,20 +35,30 @@ class Kind(NamedTuple):
 
 def with_values(*terms: core.Term) -> core.Term:
     """The rows that are in all the terms and have all their values: what a test draws."""
-    known = (Not(core.Missing(core.Attribute(name, x))) for term in terms for name, x in term.schema.items() if x.optional)
+    known = (
+        Not(core.Missing(core.Attribute(name, x))) for term in terms for name, x in term.schema.items() if x.optional
+    )
     inside = core.Intersection(tuple(map(core.unprojected, terms)), schema={})
     return core.Selection(inside, And(conditions), schema={}) if (conditions := tuple(known)) else inside
 
 
 def samples_of(test: core.Test) -> list[core.Term]:
-    return [with_values(*test.samples)] * len(test.samples) if test.predicate.design.by_object else list(map(with_values, test.samples))
+    return (
+        [with_values(*test.samples)] * len(test.samples)
+        if test.predicate.design.by_object
+        else list(map(with_values, test.samples))
+    )
 
 
 def _features(counted: Counted) -> list[Feature]:
     """That a row may be in each cell, and then that it is surely in the term."""
     if isinstance(counted, core.Count):
         return [(counted.term, POSSIBLY), (counted.term, SURELY)]
-    sides = [(x, y) for x in (counted.antecedent, Not(counted.antecedent)) for y in (counted.succedent, Not(counted.succedent))]
+    sides = [
+        (x, y)
+        for x in (counted.antecedent, Not(counted.antecedent))
+        for y in (counted.succedent, Not(counted.succedent))
+    ]
     return [*((core.Selection(counted.term, And(pair), schema={}), POSSIBLY) for pair in sides), (counted.term, SURELY)]
 
 
@@ -59,14 +69,23 @@ class Kinds:
         self.claim, self.budget = claim, budget
         counted: list[Counted] = [*claim.find(core.Table), *claim.find(core.Count)]
         terms = [term for atom in claim.find(core.Uninterpreted) for term in atom.terms]
-        terms += [term for aggregate in claim.find(core.Aggregate) for term in (aggregate.term, with_values(aggregate.term))]
+        terms += [
+            term for aggregate in claim.find(core.Aggregate) for term in (aggregate.term, with_values(aggregate.term))
+        ]
         self.features: dict[Feature, int] = {}
         self.columns = {each: self._add(_features(each)) for each in counted}
         self._add((term, side) for term in terms for side in (SURELY, POSSIBLY))
         self._add((term, SURELY) for test in claim.find(core.Test) for term in samples_of(test))
-        self.measured = {name for part in (*claim.find(core.Test), *claim.find(core.Aggregate)) for term in _measured(part) for name in term.schema}
+        self.measured = {
+            name
+            for part in (*claim.find(core.Test), *claim.find(core.Aggregate))
+            for term in _measured(part)
+            for name in term.schema
+        }
         used = self.measured | {attribute.name for attribute in claim.find(core.Attribute)}
-        self.schemas = {base.name: {name: x for name, x in base.schema.items() if name in used} for base in claim.find(core.Base)}
+        self.schemas = {
+            base.name: {name: x for name, x in base.schema.items() if name in used} for base in claim.find(core.Base)
+        }
         self.conditions = {name: [condition_of(term, name) for term, _ in self.features] for name in self.schemas}
         self.kinds: list[Kind] = []
         self.matrix = np.zeros((0, len(self.features)), np.bool_)
@@ -89,7 +108,10 @@ class Kinds:
 
     def _add_sample(self, name: str, sample: Relation) -> None:
         database = Database({name: sample}, self.claim.scope.settings)
-        found = [database.cards(condition, name)[side] for condition, (_, side) in zip(self.conditions[name], self.features, strict=True)]
+        found = [
+            database.cards(condition, name)[side]
+            for condition, (_, side) in zip(self.conditions[name], self.features, strict=True)
+        ]
         matrix = np.array([cards.unpack(card, sample.size) for card in found], np.bool_).reshape(-1, sample.size).T
         packed = np.ascontiguousarray(np.packbits(np.column_stack([matrix, np.ones(sample.size, np.bool_)]), axis=1))
         first = np.sort(np.unique(packed.view(f"V{packed.shape[1]}"), return_index=True)[1])
@@ -100,7 +122,10 @@ class Kinds:
         """A row of a relation for the solver to choose, and its features."""
         if name not in self._unknown_rows:
             row = UnknownRow(self.schemas[name], self.claim.scope.settings.missing, self.budget)
-            self._unknown_rows[name] = row, [row.meets(x)[side] for x, (_, side) in zip(self.conditions[name], self.features, strict=True)]
+            self._unknown_rows[name] = (
+                row,
+                [row.meets(x)[side] for x, (_, side) in zip(self.conditions[name], self.features, strict=True)],
+            )
         return self._unknown_rows[name]
 
     def add_chosen(self, name: str) -> None:
@@ -116,7 +141,9 @@ class Kinds:
             new, listed = row.script.declare("Bool"), 0
             while len(self) <= most:
                 for kind, pattern in zip(self.kinds[listed:], self.matrix[listed:].tolist(), strict=True):
-                    other = smt.either(*(smt.negated(x) if has else x for x, has in zip(features, pattern, strict=True)))
+                    other = smt.either(
+                        *(smt.negated(x) if has else x for x, has in zip(features, pattern, strict=True))
+                    )
                     row.script.require(smt.implies(new, other) if kind.relation == name else smt.TRUE)
                 listed = len(self)
                 if not (answer := row.solver.solve([new])):

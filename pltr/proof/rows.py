@@ -28,12 +28,18 @@ _LARGEST = 2**62
 
 def column(domain: Domain, values: Sequence[Any]) -> Column:
     known = np.array([value is not None for value in values], np.bool_)
-    blank, kind = (-1, np.int32) if domain.discrete else (0, np.int64) if domain.kind is Kind.INTEGER else (np.nan, np.float64)
-    return Column(domain, np.array([blank if value is None else value for value in values], kind), None if known.all() else known)
+    blank, kind = (
+        (-1, np.int32) if domain.discrete else (0, np.int64) if domain.kind is Kind.INTEGER else (np.nan, np.float64)
+    )
+    return Column(
+        domain, np.array([blank if value is None else value for value in values], kind), None if known.all() else known
+    )
 
 
 def table(schema: Schema, rows: Sequence[Row]) -> Relation:
-    return Relation({name: column(domain, [row.get(name, 0) for row in rows]) for name, domain in schema.items()}, len(rows))
+    return Relation(
+        {name: column(domain, [row.get(name, 0) for row in rows]) for name, domain in schema.items()}, len(rows)
+    )
 
 
 def row_of(relation: Relation, k: int) -> Row:
@@ -42,7 +48,14 @@ def row_of(relation: Relation, k: int) -> Row:
 
 def sample(schema: Schema, conditions: Iterable[Proposition], size: int = _SOME_ROWS) -> tuple[Relation, bool]:
     """Rows of a type, and whether they show every way in which the conditions can come out."""
-    atoms = list(dict.fromkeys(atom for condition in conditions for kind in (core.Member, core.Match, Comparison) for atom in find(condition, kind)))
+    atoms = list(
+        dict.fromkeys(
+            atom
+            for condition in conditions
+            for kind in (core.Member, core.Match, Comparison)
+            for atom in find(condition, kind)
+        )
+    )
     choices, exact = _choices(schema, atoms)
     shape = [len(values) for values in choices.values()]
     if complete := math.prod(shape) <= _EVERY_ROW:
@@ -52,7 +65,10 @@ def sample(schema: Schema, conditions: Iterable[Proposition], size: int = _SOME_
         random = np.random.default_rng(0)
         bias = random.random(size) ** 0.5 * random.choice([-1, 1], size)  # so that long conjunctions are met too
         picks = [np.minimum((random.random(size) ** (10.0**bias) * n).astype(np.intp), n - 1) for n in shape]
-    columns = {name: column(schema[name], values).take(pick) for (name, values), pick in zip(choices.items(), picks, strict=True)}
+    columns = {
+        name: column(schema[name], values).take(pick)
+        for (name, values), pick in zip(choices.items(), picks, strict=True)
+    }
     return Relation(columns, size), complete and exact
 
 
@@ -97,7 +113,9 @@ def _one_of_each(domain: Domain, sets: Sequence[Any]) -> list[Any]:
     for k, categories in enumerate(sets):
         for category in categories:
             memberships[category].append(k)
-    classes = {tuple(memberships.get(category, ())): code for code, category in reversed(list(enumerate(domain.categories)))}
+    classes = {
+        tuple(memberships.get(category, ())): code for code, category in reversed(list(enumerate(domain.categories)))
+    }
     return sorted(classes.values())
 
 
@@ -108,7 +126,12 @@ def _around(edges: list[Fraction], whole: bool) -> tuple[list[Any], bool]:
     if max(map(abs, edges)) >= _LARGEST:
         return [0], False
     if whole:
-        return sorted({k for edge in edges for k in (math.ceil(edge) - 1, math.floor(edge), math.floor(edge) + 1)}), True
-    gaps = (Fraction(math.floor(low) + 1) if math.floor(low) + 1 < high else (low + high) / 2 for low, high in pairwise(edges))
+        return sorted(
+            {k for edge in edges for k in (math.ceil(edge) - 1, math.floor(edge), math.floor(edge) + 1)}
+        ), True
+    gaps = (
+        Fraction(math.floor(low) + 1) if math.floor(low) + 1 < high else (low + high) / 2
+        for low, high in pairwise(edges)
+    )
     wanted = sorted({*edges, *gaps, Fraction(math.ceil(edges[0]) - 1), Fraction(math.floor(edges[-1]) + 1)})
     return list(map(float, wanted)), all(Fraction(repr(float(x))) == x for x in wanted)

@@ -31,4 +31,10 @@ class Verdict(Result):
 
     def to_json(self) -> dict[str, Any]:
         counterexample = self.witness and self.witness.to_json()
-        return {"kind": "check", "claim": self.claim, "verdict": self.verdict, "reason": self.reason, "counterexample": counterexample}
+        return {
+            "kind": "check",
+            "claim": self.claim,
+            "verdict": self.verdict,
+            "reason": self.reason,
+            "counterexample": counterexample,
+        }

@@ -15,20 +15,32 @@ from pltr.search.rules import Rules
 from pltr.syntax import nodes
 from pltr.syntax.statements import Load
 
-_FORMAT_OF_SUFFIX = {"csv": "csv", "parquet": "parquet", "jsonl": "jsonl", "ndjson": "jsonl", "pltr": "pltr", "pmml": "pmml", "xml": "pmml"}
+_FORMAT_OF_SUFFIX = {
+    "csv": "csv",
+    "parquet": "parquet",
+    "jsonl": "jsonl",
+    "ndjson": "jsonl",
+    "pltr": "pltr",
+    "pmml": "pmml",
+    "xml": "pmml",
+}
 _BATCH = 500_000
 _LIKE_A_FORMULA = r"^([=+\-@\t\r])"
 
 
 def format_of(path: str | os.PathLike[str], format: str | None = None) -> str:
     if (name := format or Path(path).suffix.lower().removeprefix(".")) not in _FORMAT_OF_SUFFIX:
-        raise DataError(f'cannot tell how to write {path}: there is no format "{name}"', hint=suggest(name, _FORMAT_OF_SUFFIX, '"'))
+        raise DataError(
+            f'cannot tell how to write {path}: there is no format "{name}"', hint=suggest(name, _FORMAT_OF_SUFFIX, '"')
+        )
     return _FORMAT_OF_SUFFIX[name]
 
 
 def export(rules: Rules, path: str | os.PathLike[str], format: str | None = None) -> None:
     write = {"csv": _csv, "jsonl": _json_lines, "parquet": saved.write, "pmml": pmml.write}.get(format_of(path, format))
-    write_atomically(path, lambda file: write(rules, file) if write else _script(rules, file, Path(path).absolute().parent))
+    write_atomically(
+        path, lambda file: write(rules, file) if write else _script(rules, file, Path(path).absolute().parent)
+    )
 
 
 def _batches(rules: Rules) -> list[slice]:
@@ -53,10 +65,18 @@ def _script(rules: Rules, file: IO[bytes], folder: Path) -> None:
     """The declarations that the rules were found under, and then each rule."""
     declarations = rules.declarations
     loaded = {each.name.name for each in declarations if isinstance(each, Load)}
-    lines = [f"# Run this with `--data {nodes.Name(name)}=FILE`." for name in rules.scope.relations if name not in loaded]
+    lines = [
+        f"# Run this with `--data {nodes.Name(name)}=FILE`." for name in rules.scope.relations if name not in loaded
+    ]
     for each in declarations:
         moved = isinstance(each, Load) and Path(each.path.value).drive == folder.drive
-        lines.append(str(replace(each, path=nodes.Text(os.path.relpath(each.path.value, folder))) if moved and isinstance(each, Load) else each))
+        lines.append(
+            str(
+                replace(each, path=nodes.Text(os.path.relpath(each.path.value, folder)))
+                if moved and isinstance(each, Load)
+                else each
+            )
+        )
     file.write("\n".join([*lines, "", f"# {rules.query}", ""]).encode())
     for batch in _batches(rules):
         rules[batch].formulas.texts()["formula"].to_frame().write_csv(file, include_header=False, quote_style="never")

@@ -35,17 +35,31 @@ def dot(diagram: Diagram) -> str:
 
 def figure(diagram: Diagram) -> Figure:
     if len(diagram.nodes) > limits.DIAGRAM_NODES:
-        raise LimitError(f"a picture has at most {limits.DIAGRAM_NODES} nodes, and this has {len(diagram.nodes)}", hint="write it as DOT")
+        raise LimitError(
+            f"a picture has at most {limits.DIAGRAM_NODES} nodes, and this has {len(diagram.nodes)}",
+            hint="write it as DOT",
+        )
     labels = ["\n".join(textwrap.fill(line, _WRAP) for line in label.split("\n")) for label in diagram.nodes]
-    sizes = [(max(map(len, label.split("\n"))) * _LETTER + 0.25, (label.count("\n") + 1) * _LINE + 0.16) for label in labels]
+    sizes = [
+        (max(map(len, label.split("\n"))) * _LETTER + 0.25, (label.count("\n") + 1) * _LINE + 0.16) for label in labels
+    ]
     places, routes = _layout(diagram, sizes)
-    corners = np.array([np.add(places[k], np.multiply(way, sizes[k] if k < len(sizes) else 0) / 2) for k in places for way in (-1, 1)] or [[0, 0]])
-    low, high = corners.min(axis=0) - 0.3, corners.max(axis=0) + (0.3, 0.3 + 0.6 * any(edge.style == CYCLE for edge in diagram.edges))
+    corners = np.array(
+        [np.add(places[k], np.multiply(way, sizes[k] if k < len(sizes) else 0) / 2) for k in places for way in (-1, 1)]
+        or [[0, 0]]
+    )
+    low, high = (
+        corners.min(axis=0) - 0.3,
+        corners.max(axis=0) + (0.3, 0.3 + 0.6 * any(edge.style == CYCLE for edge in diagram.edges)),
+    )
     picture = Figure(tuple(high - low))
     axes = picture.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.axis("off")
     box = {"boxstyle": "round,pad=0.5", "facecolor": "#eef3f8", "edgecolor": _COLOURS[COVER]}
-    boxes = [axes.text(*places[k], label, ha="center", va="center", bbox=box, zorder=3).get_bbox_patch() for k, label in enumerate(labels)]
+    boxes = [
+        axes.text(*places[k], label, ha="center", va="center", bbox=box, zorder=3).get_bbox_patch()
+        for k, label in enumerate(labels)
+    ]
     picture.draw_without_rendering()
     taken: list[Any] = []
     for edge, route in zip(diagram.edges, routes, strict=True):
@@ -56,13 +70,18 @@ def figure(diagram: Diagram) -> Figure:
     return picture
 
 
-def _layout(diagram: Diagram, sizes: list[tuple[float, float]]) -> tuple[dict[int, tuple[float, float]], list[list[int]]]:
+def _layout(
+    diagram: Diagram, sizes: list[tuple[float, float]]
+) -> tuple[dict[int, tuple[float, float]], list[list[int]]]:
     """The place of each node, and the nodes that each edge passes. An edge has a node of its own in each layer it spans."""
     graph = nx.DiGraph()
     graph.add_nodes_from(range(len(sizes)))
     graph.add_edges_from(edge[:2] for edge in diagram.edges if edge.style != MISSING)
     condensed = nx.condensation(graph)
-    layers = [sorted(k for part in parts for k in condensed.nodes[part]["members"]) for parts in nx.topological_generations(condensed)]
+    layers = [
+        sorted(k for part in parts for k in condensed.nodes[part]["members"])
+        for parts in nx.topological_generations(condensed)
+    ]
     depth = {k: d for d, layer in enumerate(layers) for k in layer}
     links, routes = nx.Graph(), []
     links.add_nodes_from(depth)
@@ -93,10 +112,25 @@ def _layout(diagram: Diagram, sizes: list[tuple[float, float]]) -> tuple[dict[in
 
 def _arrow(axes: Any, edge: Edge, points: Any, boxes: list[Any], heights: list[float], taken: list[Any]) -> None:
     colour = _COLOURS[edge.style]
-    style: Any = {"color": colour, "linestyle": "--" if edge.style == MISSING else "-", "arrowstyle": "-|>", "mutation_scale": 11, "linewidth": 1}
+    style: Any = {
+        "color": colour,
+        "linestyle": "--" if edge.style == MISSING else "-",
+        "arrowstyle": "-|>",
+        "mutation_scale": 11,
+        "linewidth": 1,
+    }
     start, end = points[:2]
     if start[1] == end[1]:  # within a cycle: an arc, above or below according to its direction
-        axes.add_patch(FancyArrowPatch(start, end, patchA=boxes[edge.above], patchB=boxes[edge.below], connectionstyle="arc3,rad=-0.35", **style))
+        axes.add_patch(
+            FancyArrowPatch(
+                start,
+                end,
+                patchA=boxes[edge.above],
+                patchB=boxes[edge.below],
+                connectionstyle="arc3,rad=-0.35",
+                **style,
+            )
+        )
         spots = [(start + end) / 2 + (0, 0.175 * (end[0] - start[0]))]
     else:
         points[0, 1], points[-1, 1] = points[0, 1] - heights[0] / 2, points[-1, 1] + heights[1] / 2
@@ -109,4 +143,12 @@ def _arrow(axes: Any, edge: Edge, points: Any, boxes: list[Any], heights: list[f
 
     taken.append(spot := max(spots, key=room))
     if edge.label:
-        axes.text(*spot, edge.label, ha="center", va="center", fontsize=7.5, color=colour, bbox={"facecolor": "white", "edgecolor": "none", "pad": 1})
+        axes.text(
+            *spot,
+            edge.label,
+            ha="center",
+            va="center",
+            fontsize=7.5,
+            color=colour,
+            bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
+        )

@@ -31,7 +31,13 @@ def render(subject: Any, format: str) -> bytes:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a browser shows an SVG in its own fonts
         figure = graphs.figure(diagram) if diagram else plots.figure(subject)
-        figure.savefig(image := io.BytesIO(), format=format, dpi=144, bbox_inches="tight", metadata={"Date": None} if format == "svg" else None)
+        figure.savefig(
+            image := io.BytesIO(),
+            format=format,
+            dpi=144,
+            bbox_inches="tight",
+            metadata={"Date": None} if format == "svg" else None,
+        )
     return image.getvalue()
 
 

@@ -45,8 +45,15 @@ def _rules(axes: Any, rules: Rules) -> None:
     names, shown = axes_of(rules), rules[_some(len(rules))]
     x, y, *colour = (np.nan_to_num(shown.measure(name), nan=np.nan, posinf=np.nan) for name in names)
     order = np.argsort(colour[0]) if colour else slice(None)
-    points = axes.scatter(x[order], y[order], c=colour[0][order] if colour else None, s=14 if len(shown) < 1000 else 4, linewidths=0)
-    words = {"n1": "rows in the first sample", "effect_size": "effect size", "-log10_p": "−log10 p", "confidence2": "confidence in the second table"}
+    points = axes.scatter(
+        x[order], y[order], c=colour[0][order] if colour else None, s=14 if len(shown) < 1000 else 4, linewidths=0
+    )
+    words = {
+        "n1": "rows in the first sample",
+        "effect_size": "effect size",
+        "-log10_p": "−log10 p",
+        "confidence2": "confidence in the second table",
+    }
     across, up, *shade = (words.get(name, name) for name in names)
     axes.set(xlabel=across, ylabel=up, xscale="log" if x.min() > 0 and x.max() > 30 * x.min() else "linear")
     if axes.get_xscale() == "log":
@@ -63,7 +70,12 @@ def _curve(axes: Any, curve: Curve) -> None:
     axes.axhline(curve.level, color="grey", linestyle=":", linewidth=1)
     if curve.largest is not None and min(curve.deltas, default=0) <= curve.largest <= max(curve.deltas, default=0):
         axes.plot(curve.largest, curve.level, "o", color="C3")
-        axes.annotate(f"{curve.level} at delta = {curve.largest:.4g}", (curve.largest, curve.level), (8, 5), textcoords="offset points")
+        axes.annotate(
+            f"{curve.level} at delta = {curve.largest:.4g}",
+            (curve.largest, curve.level),
+            (8, 5),
+            textcoords="offset points",
+        )
     axes.set(xlabel="delta", ylabel="lower bound of the truth", ylim=(0, 1.05))
     axes.set_title(textwrap.fill(curve.formula, 80), fontsize=9)
 
@@ -77,14 +89,23 @@ def _samples(axes: Any, evidence: TestEvidence) -> None:
     if test.predicate.design in (Design.CORRELATED, Design.DEPENDENT):
         chosen = _some(len(samples[0]))[:3000]
         jitter = np.random.default_rng(0).uniform(-0.3, 0.3, (2, len(chosen)))
-        axes.scatter(*(x[chosen] + shake * domain.discrete for x, shake, domain in zip(samples, jitter, domains, strict=True)), s=8, alpha=0.5, linewidths=0)
+        axes.scatter(
+            *(x[chosen] + shake * domain.discrete for x, shake, domain in zip(samples, jitter, domains, strict=True)),
+            s=8,
+            alpha=0.5,
+            linewidths=0,
+        )
         for axis, name, domain in zip((axes.xaxis, axes.yaxis), names, domains, strict=True):
             _label(axis, name, domain)
         return
     low, high = min(float(x.min()) for x in samples), max(float(x.max()) for x in samples)
     whole = domains[0].kind is not Kind.REAL and high - low < 2000
     step = max(1, round((high - low) / 30))
-    edges = np.arange(low - 0.5, high + step, step) if whole else np.linspace(low, max(high, low + 1e-6 * max(1, abs(low))), 31)
+    edges = (
+        np.arange(low - 0.5, high + step, step)
+        if whole
+        else np.linspace(low, max(high, low + 1e-6 * max(1, abs(low))), 31)
+    )
     for k, (sample, label) in enumerate(zip(samples[:10], evidence.labels, strict=False)):
         shares = np.histogram(sample, edges)[0] / len(sample)
         axes.stairs(shares, edges, fill=True, alpha=0.2, color=f"C{k}")

@@ -42,7 +42,9 @@ def _lines(rules: Rules) -> Iterator[str]:
     @cache
     def itemset(cedent: str) -> int:
         literals = _conjuncts(cedent)
-        return itemsets.setdefault(frozenset(item(literal) for literal in literals if literal != "true"), len(itemsets) + 1)
+        return itemsets.setdefault(
+            frozenset(item(literal) for literal in literals if literal != "true"), len(itemsets) + 1
+        )
 
     sides = [list(map(itemset, side)) for side in _sides(rules)]
     sizes, measures = np.unique(rules.measure("n")), [rules.measure(name) for name in _MEASURES]
@@ -93,7 +95,10 @@ def _sides(rules: Rules) -> list[list[str]]:
         return [pl.col(str(node)) if isinstance(node, nodes.Hole) else pl.lit(f"({node})")]
 
     table = pl.DataFrame(texts)
-    return [table.with_columns(side=pl.concat_str(pieces(side, scope), separator=" and "))["side"].to_list() for side in (rule.antecedent, rule.succedent)]
+    return [
+        table.with_columns(side=pl.concat_str(pieces(side, scope), separator=" and "))["side"].to_list()
+        for side in (rule.antecedent, rule.succedent)
+    ]
 
 
 def _conjuncts(cedent: str) -> list[str]:

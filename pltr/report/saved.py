@@ -58,7 +58,10 @@ def load_rules(path: str | os.PathLike[str]) -> Rules:
         with open(path, "rb") as file:
             facts = json.loads(pl.read_parquet_metadata(file)[_KEY])
             if facts["version"] > VERSION:
-                raise DataError(f"{path} has format version {facts['version']}, and this pltr reads up to {VERSION}", hint="upgrade pltr")
+                raise DataError(
+                    f"{path} has format version {facts['version']}, and this pltr reads up to {VERSION}",
+                    hint="upgrade pltr",
+                )
             file.seek(0)
             table = pl.read_parquet(file)
         declarations, scope = parse_script(facts["declarations"], str(path)).statements, Scope()

@@ -30,12 +30,17 @@ def as_text(result: Result, limit: int | None = None, colour: bool = False) -> s
 
 
 def _aligned(grid: Grid, styled: Callable[[str, str], str]) -> Iterator[str]:
-    numeric = [any(isinstance(x, int | float) and not isinstance(x, bool) for x in column) for column in zip(*grid.rows, strict=True)]
+    numeric = [
+        any(isinstance(x, int | float) and not isinstance(x, bool) for x in column)
+        for column in zip(*grid.rows, strict=True)
+    ]
     rows = [[_tame(spelt(cell)) for cell in row] for row in (grid.header, *grid.rows)]
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
     for k, row in enumerate(rows):
         pads = (" " * (wanted - width(cell)) for cell, wanted in zip(row, widths, strict=True))
-        line = "  ".join(pad + cell if right else cell + pad for cell, pad, right in zip(row, pads, numeric, strict=True)).rstrip()
+        line = "  ".join(
+            pad + cell if right else cell + pad for cell, pad, right in zip(row, pads, numeric, strict=True)
+        ).rstrip()
         yield line if k else styled(line, "faint")
 
 

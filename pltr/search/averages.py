@@ -27,7 +27,9 @@ def screen(candidates: Candidates, atom: core.Plain) -> tuple[Any, Any]:
     """Where a comparison is clearly true, and where clearly false. A filling with unknown rows is neither."""
     comparison, counted = over_cells(atom.comparison)
     tallies = [candidates.tally(each) for each in counted]
-    ranges: dict[Any, Range] = {cell: Range.point(x) for cell, x in cell_values([tally.cells for tally in tallies]).items()}
+    ranges: dict[Any, Range] = {
+        cell: Range.point(x) for cell, x in cell_values([tally.cells for tally in tallies]).items()
+    }
     settled = np.ones(len(candidates.found), np.bool_) & (sum(tally.unknown for tally in tallies) == 0)
     with np.errstate(all="ignore"):
         for aggregate in find(comparison, core.Aggregate):
@@ -36,7 +38,9 @@ def screen(candidates: Candidates, atom: core.Plain) -> tuple[Any, Any]:
                 tally = candidates.tally(core.Count(aggregate.term))
                 settled &= rows == sum(tally.rows.values())
             settled &= np.isfinite(value)
-            ranges[aggregate] = Range(value - scale * _ERROR, value + scale * _ERROR).widened().unless(~settled, ANYTHING)
+            ranges[aggregate] = (
+                Range(value - scale * _ERROR, value + scale * _ERROR).widened().unless(~settled, ANYTHING)
+            )
         sure, possible = OverBox(ranges).status(comparison)
     return settled & sure, settled & ~possible
 
@@ -57,10 +61,15 @@ def _estimate(candidates: Candidates, aggregate: core.Aggregate) -> tuple[Any, A
             return np.where(found.n > 0, found.mean * found.n, 0), found.n, spread * found.n
         variance = np.where(found.n > 1, found.variance, np.nan)
         return (found.mean, found.n, spread) if function == "mean" else (variance, found.n, spread**2)
-    reduce = (lambda x: np.var(x, ddof=1) if len(x) > 1 else np.nan) if function == "variance" else getattr(np, function)
+    reduce = (
+        (lambda x: np.var(x, ddof=1) if len(x) > 1 else np.nan) if function == "variance" else getattr(np, function)
+    )
     results = []
     for size, database in stacks.batches():
-        chosen = {name: np.broadcast_to(card, (size, card.shape[-1])) for name, card in sample_cards([aggregate.term], database).items()}
+        chosen = {
+            name: np.broadcast_to(card, (size, card.shape[-1]))
+            for name, card in sample_cards([aggregate.term], database).items()
+        }
         for k in range(size):
             rows = {name: cards.positions(stack[k], database.relations[name].size) for name, stack in chosen.items()}
             sample = values_of(aggregate.term, rows, database).astype(np.float64)

@@ -68,7 +68,9 @@ class SpaceReader:
     def space(self, node: Node, schema: Schema, scope: Scope) -> Space:
         self.schema = schema
         members = self._members(node, scope)
-        whole = members[0] if members and isinstance(members[0], _Join) else _Join("and", members, range(1, 2), (), node)
+        whole = (
+            members[0] if members and isinstance(members[0], _Join) else _Join("and", members, range(1, 2), (), node)
+        )
         return self._laid_out(whole)
 
     def pairs(self, holes: tuple[str, str], node: Node, schema: Schema, scope: Scope) -> tuple[Pairs, Space]:
@@ -78,7 +80,9 @@ class SpaceReader:
         self.schema = schema
         slots = self._slots(node, node.arguments, scope)
         for slot in slots:  # a Boolean attribute has two values to compare
-            slot.literals.extend([x._replace(categories=(False,)) for x in slot.literals if x.categories == (True,) and not x.negated])
+            slot.literals.extend(
+                [x._replace(categories=(False,)) for x in slot.literals if x.categories == (True,) and not x.negated]
+            )
         space = self._laid_out(_Join("and", [*slots], range(1, 2), (), node))
         literals, first, second = list(self.ids), [], []
         by_attribute: dict[str, list[int]] = {}
@@ -118,7 +122,9 @@ class SpaceReader:
 
     def _is_coefficient_of(self, name: str, parts: tuple[Node, ...]) -> bool:
         """As in `job("a", "b")`, or `missing(x)`."""
-        return name == "missing" or (name in self.schema and all(isinstance(x, nodes.Text | nodes.Number) for x in parts))
+        return name == "missing" or (
+            name in self.schema and all(isinstance(x, nodes.Text | nodes.Number) for x in parts)
+        )
 
     def _called(self, node: nodes.Call, name: str, parts: tuple[Node, ...], scope: Scope) -> list[_Slot | _Join]:
         if name in _JOINS:
@@ -132,7 +138,9 @@ class SpaceReader:
             raise unknown(node.target, "search space", [*_JOINS, *COEFFICIENTS, *_MODIFIERS, "pairs"])
         slots = self._slots(node, parts, scope)
         if name == "one_of":
-            return [_Slot([x for slot in slots for x in slot.literals], frozenset().union(*(slot.basic for slot in slots)))]
+            return [
+                _Slot([x for slot in slots for x in slot.literals], frozenset().union(*(slot.basic for slot in slots)))
+            ]
         if name == "basic":
             return [slot._replace(basic=frozenset(slot.literals)) for slot in slots]
 
@@ -154,11 +162,15 @@ class SpaceReader:
             raise unknown(misspelt[0].name, "option or attribute", ["length", "containing", *self.schema])
         if not parts:
             raise wrong_arity(node, brief(node.target), "1 or more")
-        options = arguments.read_options(named, {"length": _lengths, "containing": arguments.listed(self._itemset)}, scope)
+        options = arguments.read_options(
+            named, {"length": _lengths, "containing": arguments.listed(self._itemset)}, scope
+        )
         if options.get("containing") == ():
             raise MeaningError("`containing` needs at least one itemset", node.span)
         members = [member for part in parts for member in self._members(part, scope)]
-        return _Join(operator, members, options.get("length", range(1, _ANY_LENGTH)), options.get("containing", ()), node)
+        return _Join(
+            operator, members, options.get("length", range(1, _ANY_LENGTH)), options.get("containing", ()), node
+        )
 
     def _itemset(self, node: Node, scope: Scope) -> frozenset[Literal]:
         node, scope = Conditions(self.schema).expand(node, scope)
@@ -177,7 +189,9 @@ class SpaceReader:
         """An integer attribute has a category for each value that occurs."""
         if self.schema[name].discrete:
             return self.schema[name].categories
-        found = (derive.as_categories(each.columns[name]).domain.categories for each in self.relations if name in each.schema)
+        found = (
+            derive.as_categories(each.columns[name]).domain.categories for each in self.relations if name in each.schema
+        )
         return tuple(sorted(set().union(*found), key=int))
 
     def _each(self, name: str) -> list[Literal]:
@@ -199,21 +213,29 @@ class SpaceReader:
             for size in range(max(sizes.start, 1), min(sizes.stop, len(categories))):
                 for positions in COEFFICIENTS[kind].of(len(categories), size):
                     if (listed := listed + size) > limits.LITERALS:
-                        raise LimitError(f"these coefficients list more than {limits.LITERALS:,} categories", node.span, "allow fewer sizes")
+                        raise LimitError(
+                            f"these coefficients list more than {limits.LITERALS:,} categories",
+                            node.span,
+                            "allow fewer sizes",
+                        )
                     yield Literal(attribute.name, tuple(categories[k] for k in sorted(positions)))
 
         return [_Slot(list(literals()))]
 
     def _given(self, condition: Proposition, written: Node, node: Node) -> Literal:
         negated = isinstance(condition, Not) and isinstance(condition.operand, core.Member)
-        if isinstance(member := condition.operand if isinstance(condition, Not) and negated else condition, core.Member):
+        if isinstance(
+            member := condition.operand if isinstance(condition, Not) and negated else condition, core.Member
+        ):
             name, domain = member.attribute.name, member.attribute.domain
             return Literal(name, tuple(sorted(member.categories, key=domain.codes.__getitem__)), negated)
         attributes = find(condition, core.Attribute)
         if len(attributes) != 1 or find(condition, core.Hole):
             raise MeaningError("a literal is about one attribute", node.span, "`derive` an attribute from this first")
         match written:
-            case nodes.Compare("=", nodes.Name(), nodes.Number(value)) if attributes[0].domain.kind is Kind.INTEGER and value % 1 == 0:
+            case nodes.Compare("=", nodes.Name(), nodes.Number(value)) if (
+                attributes[0].domain.kind is Kind.INTEGER and value % 1 == 0
+            ):
                 return Literal(attributes[0].name, (str(int(value)),))
         return Literal(attributes[0].name, (), given=(condition, written))
 
@@ -228,7 +250,9 @@ class SpaceReader:
             for member in join.members:
                 if isinstance(member, _Join):
                     inner.append(part(member))
-                elif new := [x for x in member.literals if x not in placed and not (member.starred and x.attribute in listed)]:
+                elif new := [
+                    x for x in member.literals if x not in placed and not (member.starred and x.attribute in listed)
+                ]:
                     placed.update((x, (slots, x in member.basic)) for x in new)
                     slots += 1
             own = set(islice(placed, start, None)) if join.containing else set()
@@ -236,7 +260,9 @@ class SpaceReader:
                 shown = Literals(absent, dict(self.schema)).written(0)
                 raise MeaningError(f"`{brief(shown)}` is in `containing`, but not among the literals", join.node.span)
             wanted = tuple(dict.fromkeys(frozenset(map(self._id, itemset)) for itemset in join.containing))
-            return Part(join.operator, start, len(placed), join.lengths.start, join.lengths.stop - 1, tuple(inner), wanted)
+            return Part(
+                join.operator, start, len(placed), join.lengths.start, join.lengths.stop - 1, tuple(inner), wanted
+            )
 
         for slot in _slots(whole):
             for literal in slot.literals:
@@ -259,4 +285,6 @@ def _lengths(node: Node, scope: Scope) -> range:
     node, scope = scope.expand(node)
     low, high = (node.low, node.high) if isinstance(node, nodes.Range) else (node, node)
     least = arguments.whole(0, _ANY_LENGTH)(low, scope)
-    return range(least, _ANY_LENGTH if high == nodes.Name("all") else min(arguments.whole(least)(high, scope) + 1, _ANY_LENGTH))
+    return range(
+        least, _ANY_LENGTH if high == nodes.Name("all") else min(arguments.whole(least)(high, scope) + 1, _ANY_LENGTH)
+    )

@@ -30,7 +30,9 @@ def least_a(proposition: Proposition, tallies: list[Tally], table: int, size: in
     """
     leaving = [droppable + sum(count for places, count in each.rows.items() if places & OUT) for each in tallies]
     if droppable:
-        tallies = [sum((Tally({places | OUT: count}) for places, count in each.rows.items()), Tally({})) for each in tallies]
+        tallies = [
+            sum((Tally({places | OUT: count}) for places, count in each.rows.items()), Tally({})) for each in tallies
+        ]
     whole, out = Regions.of(tallies, np.arange(size)), PLACES.index("out")
     for k in range(len(tallies) if droppable else 0):
         whole = whole.limited(k, out, 0, leaving[k])
@@ -40,7 +42,10 @@ def least_a(proposition: Proposition, tallies: list[Tally], table: int, size: in
     while len(open_ := np.flatnonzero(low <= high)):
         starts = low[open_, None] + np.ceil((high - low + 1)[open_, None] * steps).astype(np.int64)
         starts[:, 1] = np.minimum(starts[:, 1], starts[:, 0] + 1)
-        begin, end = np.minimum(starts[:, :-1], high[open_, None]), np.minimum(np.maximum(starts[:, 1:] - 1, starts[:, :-1]), high[open_, None])
+        begin, end = (
+            np.minimum(starts[:, :-1], high[open_, None]),
+            np.minimum(np.maximum(starts[:, 1:] - 1, starts[:, :-1]), high[open_, None]),
+        )
         regions = whole[np.repeat(open_, pieces)].limited(table, 0, begin.ravel(), end.ravel())
         with np.errstate(all="ignore"):
             possible = np.broadcast_to(OverRegions(regions).status(normal).possible, len(regions)).reshape(-1, pieces)

@@ -57,7 +57,11 @@ class Walk:
         if items >= wanted or len(self.forest.rows):
             return [(first,) for first in sorted({items * k // wanted for k in range(wanted)})]
         each = -(-wanted // items)
-        cuts = {(first, first + 1 + (items - first - 1) * k * k // each**2) for first in range(items) for k in range(1, each)}
+        cuts = {
+            (first, first + 1 + (items - first - 1) * k * k // each**2)
+            for first in range(items)
+            for k in range(1, each)
+        }
         return sorted(cuts | {(first,) for first in range(items)})
 
     def follow(self, start: Path, stop: Path, budget: int, halt: Any) -> tuple[list[Found], Path | None]:
@@ -76,7 +80,15 @@ class Walk:
             why, candidates, nodes = walk(forest, stack, out, cursor, last, budget, halt)
             if candidates:
                 tree = Tree(out.parent[:nodes].copy(), out.item[:nodes].copy(), self.items.literals, self.items.seed)
-                found.append(self.finish(Chunk(Filling(tree, out.node[:candidates].copy()), out.probe[:candidates].copy(), out.counts[:, :candidates])))
+                found.append(
+                    self.finish(
+                        Chunk(
+                            Filling(tree, out.node[:candidates].copy()),
+                            out.probe[:candidates].copy(),
+                            out.counts[:, :candidates],
+                        )
+                    )
+                )
             if why == NO_ROOM:
                 stack = Stack.for_walking(forest, int(stack.frames[1]["end"]))
             elif why == DONE or budget < _NO_BUDGET:

@@ -47,29 +47,48 @@ def explain(task: Task) -> Explanation:
     steps += [f"keep only the {options.only} ones"] if options.only else []
     if options.top:
         harvest = Harvest(task)
-        steps.append(f"keep the best {options.top} by {harvest.by}" + ", pruning by the worst of them so far" * bool(harvest.top))
+        steps.append(
+            f"keep the best {options.top} by {harvest.by}" + ", pruning by the worst of them so far" * bool(harvest.top)
+        )
     literals = {f"?{hole}": len(space.literals) for hole, space in task.spaces.items()}
-    return Explanation(str(task.statement), plan.name, steps, _bounds(task, plan), size(task), literals, list(task.left_out))
+    return Explanation(
+        str(task.statement), plan.name, steps, _bounds(task, plan), size(task), literals, list(task.left_out)
+    )
 
 
 def _bounds(task: Task, plan: planner.Plan) -> list[str]:
     found = []
     for hole, space in task.free.items() if plan.name != "evaluator" else ():
         if least := frequent.least_of(task, hole):
-            found.append(f"a cedent of ?{hole} needs at least {least:,} row{'s' * (least > 1)}, and is not extended with fewer")
+            found.append(
+                f"a cedent of ?{hole} needs at least {least:,} row{'s' * (least > 1)}, and is not extended with fewer"
+            )
         if space.whole.containing and hole == plan.walked:
             found.append(f"only the cedents of ?{hole} that contain a wanted itemset are made")
     if plan.name == "walk" and task.scope.settings.missing in ("secured", "ignore"):
         for rule in (conjunct for conjunct in shapes.conjuncts(task.formula) if isinstance(conjunct, core.Rule)):
-            term, antecedent, succedent = (shapes.mentions(side, plan.walked or "") for side in shapes.sides(rule.table))
-            varying = {name for name, walked in (("a", True), ("r", term or antecedent), ("k", term or succedent), ("n", term)) if walked}
-            found += [f"a candidate needs {_inequality(line)}" for line in bounds.straight(rule.quantifier.proposition, varying)]
+            term, antecedent, succedent = (
+                shapes.mentions(side, plan.walked or "") for side in shapes.sides(rule.table)
+            )
+            varying = {
+                name
+                for name, walked in (("a", True), ("r", term or antecedent), ("k", term or succedent), ("n", term))
+                if walked
+            }
+            found += [
+                f"a candidate needs {_inequality(line)}"
+                for line in bounds.straight(rule.quantifier.proposition, varying)
+            ]
     return found
 
 
 def _inequality(line: Polynomial) -> str:
     def side(sign: int) -> str:
-        terms = ([str(x * sign)] * (abs(x) > 1 or not m) + [_MARGINS.get(v, v) for v in m] for m, x in line.terms.items() if x * sign > 0)
+        terms = (
+            [str(x * sign)] * (abs(x) > 1 or not m) + [_MARGINS.get(v, v) for v in m]
+            for m, x in line.terms.items()
+            if x * sign > 0
+        )
         return " + ".join(" * ".join(term) for term in terms) or "0"
 
     return f"{side(1)} >= {side(-1)}"

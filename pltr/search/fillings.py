@@ -29,7 +29,12 @@ class Fillings:
         singles = np.arange(len(task.literals), dtype=np.int32)[:, None]
         for pair in task.pairs:
             kept = usable[pair.first]
-            self.factors.append({hole: Filling(singles, ids[kept]) for hole, ids in zip(pair.holes, (pair.first, pair.second), strict=True)})
+            self.factors.append(
+                {
+                    hole: Filling(singles, ids[kept])
+                    for hole, ids in zip(pair.holes, (pair.first, pair.second), strict=True)
+                }
+            )
         self.shape = [len(next(iter(factor.values())).index) for factor in self.factors]
         self.size = math.prod(self.shape)
         if self.size > 2**40:
@@ -42,8 +47,14 @@ class Fillings:
         """Those of so many fillings in which no two factors share an attribute."""
         flat = np.arange(start, min(start + step, self.size))
         indices = np.unravel_index(flat, self.shape) if self.shape else ()
-        chosen = [{hole: Filling(x.cedents, x.index[index]) for hole, x in factor.items()} for factor, index in zip(self.factors, indices, strict=True)]
-        found = Found({hole: filling for factor in chosen for hole, filling in factor.items()}, {"variant": np.zeros(len(flat), np.int32)})
+        chosen = [
+            {hole: Filling(x.cedents, x.index[index]) for hole, x in factor.items()}
+            for factor, index in zip(self.factors, indices, strict=True)
+        ]
+        found = Found(
+            {hole: filling for factor in chosen for hole, filling in factor.items()},
+            {"variant": np.zeros(len(flat), np.int32)},
+        )
         apart = np.ones(len(flat), np.bool_)
         if len(chosen) > 1:
             attributes = [self.task.literals.attributes_of(next(iter(factor.values())).rows) for factor in chosen]
@@ -58,7 +69,12 @@ class Fillings:
 
 def _cedents(task: Task, variant: Variant, hole: str, usable: Any, runner: Runner) -> Filling:
     space = task.spaces[hole]
-    if space.whole.longest == 1 == space.whole.shortest and space.flat and not space.whole.containing and len(space.literals) <= FEW:
+    if (
+        space.whole.longest == 1 == space.whole.shortest
+        and space.flat
+        and not space.whole.containing
+        and len(space.literals) <= FEW
+    ):
         return Filling.of(space.literals[usable[space.literals], None])
     bound = cedents.bound(space)
     if bound > FEW and space.whole.operator == "and" and (guard := frequent.guard(task, variant, hole)):

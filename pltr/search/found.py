@@ -54,7 +54,11 @@ class Joined:
     def __getitem__(self, index: Indices) -> NDArray[Any]:
         order = np.argsort(index, kind="stable")
         pieces = np.split(index[order], np.searchsorted(index[order], self.starts[1:-1]))
-        found = (table[piece - start - 1] for table, piece, start in zip(self.tables, pieces, self.starts, strict=False) if len(piece))
+        found = (
+            table[piece - start - 1]
+            for table, piece, start in zip(self.tables, pieces, self.starts, strict=False)
+            if len(piece)
+        )
         rows = stacked(list(found))
         rows[order] = rows.copy()
         return rows
@@ -71,7 +75,9 @@ def stacked(matrices: Sequence[NDArray[Any]]) -> NDArray[np.int32]:
 
 def padded(cedents: Sequence[Sequence[int]]) -> NDArray[np.int32]:
     width = max(map(len, cedents), default=0)
-    return np.array([[*cedent, *[-1] * (width - len(cedent))] for cedent in cedents], np.int32).reshape(len(cedents), width)
+    return np.array([[*cedent, *[-1] * (width - len(cedent))] for cedent in cedents], np.int32).reshape(
+        len(cedents), width
+    )
 
 
 class Filling(NamedTuple):
@@ -125,7 +131,9 @@ class Found:
         if len(parts) == 1:
             return parts[0]
         fillings = {hole: _joined([part.fillings[hole] for part in parts]) for hole in parts[0].fillings}
-        return Found(fillings, {name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns})
+        return Found(
+            fillings, {name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns}
+        )
 
 
 def _joined(fillings: list[Filling]) -> Filling:

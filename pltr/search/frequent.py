@@ -45,9 +45,13 @@ def guard(task: Task, variant: Variant, hole: str) -> Guard | None:
     unknown, found = Filled(task.scope.database, anything), []
     for proposition, counted in (*shapes.demands(variant.formula), *shapes.least_samples(variant.formula)):
         for k in (k for k, each in enumerate(counted) if shapes.narrows(hole, each)):
-            least = bounds.least_a(proposition, [unknown.tally(each) for each in counted], k, 1, droppable(task, variant))
+            least = bounds.least_a(
+                proposition, [unknown.tally(each) for each in counted], k, 1, droppable(task, variant)
+            )
             term, *conditions = shapes.sides(counted[k])
-            within = np.bitwise_and.reduce([unknown.rows(term)[name].possible, *(unknown.cards(x, name).possible for x in conditions)])
+            within = np.bitwise_and.reduce(
+                [unknown.rows(term)[name].possible, *(unknown.cards(x, name).possible for x in conditions)]
+            )
             found.append(Guard(within, int(task.scope.settings.missing == "optimistic"), int(least[0])))
     return max(found, key=lambda each: each.least, default=None)
 
@@ -90,20 +94,36 @@ def card_bytes(task: Task, space: Space, least: int) -> int:
 
 def too_many_cards(task: Task) -> LimitError:
     hint = "raise a threshold, or list fewer attributes"
-    return LimitError(f"the cards of this search need more than {limits.SEARCH_BYTES // 2**30} GB", task.statement.span, hint)
+    return LimitError(
+        f"the cards of this search need more than {limits.SEARCH_BYTES // 2**30} GB", task.statement.span, hint
+    )
 
 
 def frequent(
-    task: Task, space: Space, allowed: Any, guard: Guard, runner: Runner, keep: Callable[[Found], Found], condense: int = 0,
+    task: Task,
+    space: Space,
+    allowed: Any,
+    guard: Guard,
+    runner: Runner,
+    keep: Callable[[Found], Found],
+    condense: int = 0,
     tighten: Callable[[], Any] | None = None,
 ) -> Found:
     """Each is the filling of a hole with no name, and has its `count`. `keep` has its way with them as they are found."""
     assert task.relation
-    (name, relation), parts = task.relation, [keep(Found({"": Filling.of(np.zeros((0, 0), np.int32))}, {"count": np.zeros(0, np.int32)}))]
+    (name, relation), parts = (
+        task.relation,
+        [keep(Found({"": Filling.of(np.zeros((0, 0), np.int32))}, {"count": np.zeros(0, np.int32)}))],
+    )
     side = guard.side * has_unknowns(task, space)
     listable = not side and not items.disjunctions(space.whole) and guard.least > 0
-    many = len(space.literals) > _SPARSE * len(np.unique(space.slot)) and (task.literals.code[space.literals] >= 0).all()
-    if not (sparse := listable and (many or isinstance(relation, Baskets))) and card_bytes(task, space, guard.least) > limits.SEARCH_BYTES // 4:
+    many = (
+        len(space.literals) > _SPARSE * len(np.unique(space.slot)) and (task.literals.code[space.literals] >= 0).all()
+    )
+    if (
+        not (sparse := listable and (many or isinstance(relation, Baskets)))
+        and card_bytes(task, space, guard.least) > limits.SEARCH_BYTES // 4
+    ):
         raise too_many_cards(task)
     for each in items.of_space(space, task.literals, allowed, most_rows(task) >= guard.least, rivals=False):
 
@@ -116,7 +136,9 @@ def frequent(
             rows = transactions(task, each.literals[:, 0], np.bitwise_and.reduce([guard.within, *seed]))
             planted = planting.sparse(rows, each, guard.least, condense)
         else:
-            planted = planting.dense(task, space, each, planting.Probes.single(guard.within, side, guard.least), condense)
+            planted = planting.dense(
+                task, space, each, planting.Probes.single(guard.within, side, guard.least), condense
+            )
         parts += Walk(*planted, finish, tighten).run(runner)
     return Found.concatenate(parts)
 
@@ -137,5 +159,7 @@ class Capped:
 
 def too_many_candidates(task: Task, count: float | None = None) -> LimitError:
     how_many = f"{count:.3g} candidates, which is " if count else ""
-    message = f"this search would hold {how_many}more than {limits.CANDIDATES:,}{'' if count else ' candidates'} at once"
+    message = (
+        f"this search would hold {how_many}more than {limits.CANDIDATES:,}{'' if count else ' candidates'} at once"
+    )
     return LimitError(message, task.statement.span, "raise a threshold such as `a >= 50`, or shorten `length`")

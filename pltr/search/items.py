@@ -42,7 +42,9 @@ class Items:
     def capped(self, group: Any, amounts: Any, caps: Any) -> Items:
         """With new groups, numbered from 0. An item is in one of them, to which it may add nothing."""
         groups = np.column_stack([self.groups, np.where(amounts > 0, group + len(self.caps), 0)])
-        return replace(self, groups=groups, amounts=np.column_stack([self.amounts, amounts]), caps=np.append(self.caps, caps))
+        return replace(
+            self, groups=groups, amounts=np.column_stack([self.amounts, amounts]), caps=np.append(self.caps, caps)
+        )
 
 
 def disjunctions(part: Part) -> list[Part]:
@@ -71,7 +73,9 @@ def of_space(space: Space, literals: Literals, usable: Any, frequent: Any, rival
         items = items.capped(slot, shared.astype(np.int32), np.ones(slot.max() + 1, np.int32))
     positions = space.positions(ids) if whole.parts else ids
     for part in space.parts[1:]:
-        items = items.capped(0, ((part.start <= positions) & (positions < part.stop)).sum(axis=1), min(part.longest, _NO_CAP))
+        items = items.capped(
+            0, ((part.start <= positions) & (positions < part.stop)).sum(axis=1), min(part.longest, _NO_CAP)
+        )
     if not whole.containing:
         yield items
     elif rows:
@@ -84,9 +88,17 @@ def _seeded(items: Items, wanted: tuple[frozenset[int], ...]) -> Iterator[Items]
     """CCAR: each wanted itemset is the root of a tree, in which no node has the whole of an earlier one."""
     for itemset in wanted:
         members = np.isin(items.literals[:, 0], list(itemset))
-        caps = items.caps - np.bincount(items.groups[members].ravel(), items.amounts[members].ravel(), len(items.caps)).astype(np.int64)
+        caps = items.caps - np.bincount(
+            items.groups[members].ravel(), items.amounts[members].ravel(), len(items.caps)
+        ).astype(np.int64)
         if members.sum() == len(itemset) <= items.longest and caps.min() >= 0:
-            rest = replace(items, caps=caps, seed=tuple(itemset), shortest=items.shortest - len(itemset), longest=items.longest - len(itemset))
+            rest = replace(
+                items,
+                caps=caps,
+                seed=tuple(itemset),
+                shortest=items.shortest - len(itemset),
+                longest=items.longest - len(itemset),
+            )
             yield rest.take(~members & (items.amounts <= caps[items.groups]).all(axis=1))
         if members.sum() == len(itemset):
             items = items.capped(0, members.astype(np.int32), len(itemset) - 1)

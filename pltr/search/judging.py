@@ -37,7 +37,9 @@ class Candidates:
         if kept.all():
             return self
         rules = np.flatnonzero(kept)
-        return Candidates(self.task, self.found.take(rules), {key: tally.take(rules) for key, tally in self.tallies.items()})
+        return Candidates(
+            self.task, self.found.take(rules), {key: tally.take(rules) for key, tally in self.tallies.items()}
+        )
 
     def tally(self, counted: Counted) -> Tally:
         if counted not in self.tallies:
@@ -67,7 +69,9 @@ class Candidates:
             assert isinstance(atom, core.Plain)
             true, false = averages.screen(self, atom)
             doubtful = np.flatnonzero(~(true | false))
-            values = (evaluate(each, self.task.scope.database) for each in filled(self.task, atom, self.found.take(doubtful)))
+            values = (
+                evaluate(each, self.task.scope.database) for each in filled(self.task, atom, self.found.take(doubtful))
+            )
             found = (true if wanted else false).copy()
             found[doubtful] = [value.lower == 1 if wanted else value.upper == 0 for value in values]
             return found
@@ -81,8 +85,13 @@ def filled(task: Task, tree: Any, found: Found) -> Iterator[Any]:
     """A formula or a part of one, with its holes filled in each way."""
     rows = {hole: filling.rows.tolist() for hole, filling in found.fillings.items()}
     for k in range(len(found)):
-        conditions = {core.Hole(hole): cedents.condition(task.spaces[hole.rstrip("'")], task.literals, rows[hole][k]) for hole in rows}
-        yield rewrite(tree, lambda node, conditions=conditions: conditions[node] if isinstance(node, core.Hole) else None)  # type: ignore[misc]
+        conditions = {
+            core.Hole(hole): cedents.condition(task.spaces[hole.rstrip("'")], task.literals, rows[hole][k])
+            for hole in rows
+        }
+        yield rewrite(
+            tree, lambda node, conditions=conditions: conditions[node] if isinstance(node, core.Hole) else None
+        )  # type: ignore[misc]
 
 
 def judge(candidates: Candidates, formula: core.Formula) -> Found:

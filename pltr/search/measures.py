@@ -40,9 +40,15 @@ class _OfRules(Cells):
     def variable(self, node: Node, scope: Scope) -> Expression:
         if isinstance(node, nodes.Name) and node.name in self.columns and node.name not in ("a", "b", "c", "d"):
             return Reported(node.name)
-        if (second := re.fullmatch(r"(\w+?)([2-9])", str(node))) and "a" + second[2] in self.columns and not scope.measure(second[0]):
+        if (
+            (second := re.fullmatch(r"(\w+?)([2-9])", str(node)))
+            and "a" + second[2] in self.columns
+            and not scope.measure(second[0])
+        ):
             of_the_first = super().variable(nodes.Name(second[1], span=node.span), scope)
-            return rewrite(of_the_first, lambda part: Reported(part.name + second[2]) if isinstance(part, Cell) else None)
+            return rewrite(
+                of_the_first, lambda part: Reported(part.name + second[2]) if isinstance(part, Cell) else None
+            )
         if "a" not in self.columns:
             raise MeaningError(f"these rules have no `{node}`", node.span, suggest(str(node), self.columns))
         return super().variable(node, scope)
@@ -54,7 +60,9 @@ def expression(node: Node, columns: Columns, scope: Scope) -> Expression:
 
 
 def _values(tree: Any, columns: Columns) -> dict[Any, Any]:
-    return {variable: columns[variable.name] for variable in find(tree, Variable) if isinstance(variable, Cell | Reported)}
+    return {
+        variable: columns[variable.name] for variable in find(tree, Variable) if isinstance(variable, Cell | Reported)
+    }
 
 
 def measure(node: Node, columns: Columns, scope: Scope) -> Any:

@@ -32,7 +32,10 @@ def validate(task: Task) -> None:
 
 
 def column_names(task: Task) -> list[str]:
-    return [*judging.column_names(task.formula), *(family.column_names(task.formula) if find(task.formula, core.Test) else ())]
+    return [
+        *judging.column_names(task.formula),
+        *(family.column_names(task.formula) if find(task.formula, core.Test) else ()),
+    ]
 
 
 def mine(task: Task, client: Any = None, progress: Progress | None = None) -> Rules:

@@ -33,7 +33,11 @@ def by_listing(task: Task, variant: Variant, harvest: Harvest, runner: Runner) -
     halt = runner.halt
 
     def work(start: int) -> list[Found]:
-        blocks = (fillings.block(begin, min(_LISTED, start + step - begin)) for begin in range(start, start + step, _LISTED) if not halt[0])
+        blocks = (
+            fillings.block(begin, min(_LISTED, start + step - begin))
+            for begin in range(start, start + step, _LISTED)
+            if not halt[0]
+        )
         return [harvest.gather(judge(Candidates(task, block), variant.formula)) for block in blocks if len(block)]
 
     return [found for part in runner.map(work, fillings.starts(step)) for found in part]
@@ -44,22 +48,30 @@ def by_walking(task: Task, variant: Variant, harvest: Harvest, runner: Runner, h
     space, usable, most, found = task.spaces[hole], frequent.usable(task, variant), most_rows(task), []
     apart = [x for x in shapes.conjuncts(variant.formula) if not shapes.mentions(x, hole) and shapes.demand(x)]
     step = max(16, _PROBE_BYTES // max(1, task.relation[1].everything.nbytes))
-    for others in Fillings(task, variant, [other for other in task.spaces if other != hole], runner).blocks(min(step, 20_000)):
+    for others in Fillings(task, variant, [other for other in task.spaces if other != hole], runner).blocks(
+        min(step, 20_000)
+    ):
         for conjunct in apart:
             others = others.take(Candidates(task, others).are(True, conjunct))
         if not len(others):
             continue
         plan = Probing(task, variant, hole, others)
         probes = plan.probes()
-        for each in items.of_space(space, task.literals, usable, most >= probes.least[:, 0].min(), rivals=bool(others.fillings)):
+        for each in items.of_space(
+            space, task.literals, usable, most >= probes.least[:, 0].min(), rivals=bool(others.fillings)
+        ):
             rival = np.isin(probes.attributes, task.literals.attribute[list(each.seed)]).any(axis=1)
             own = replace(probes, least=np.where(rival[:, None], task.relation[1].size + 1, probes.least))
             finish = _finisher(task, variant, hole, others, plan.shapes, each.exact, harvest)
-            found += Walk(*planting.dense(task, space, each, own), finish, _tightener(plan, own.least, harvest)).run(runner)
+            found += Walk(*planting.dense(task, space, each, own), finish, _tightener(plan, own.least, harvest)).run(
+                runner
+            )
     return found
 
 
-def _finisher(task: Task, variant: Variant, hole: str, others: Found, sizes: Any, exact: bool, harvest: Harvest) -> Callable[[Chunk], Found]:
+def _finisher(
+    task: Task, variant: Variant, hole: str, others: Found, sizes: Any, exact: bool, harvest: Harvest
+) -> Callable[[Chunk], Found]:
     def finish(chunk: Chunk) -> Found:
         found = Found(Found(others.fillings).take(chunk.probe).fillings | {hole: chunk.cedents})
         candidates = Candidates(task, found, probing.tallies(sizes, chunk))
@@ -78,7 +90,9 @@ def _tightener(plan: Probing, least: Any, harvest: Harvest) -> Callable[[], Any]
     tables = find(plan.variant.formula, core.Table)
     if not (harvest.top and harvest.by and len(tables) == 1) or (column := plan.guard_of(tables[0])) is None:
         return None
-    measure = measures.expression(harvest.by, dict.fromkeys(judging.column_names(plan.variant.formula)), plan.task.scope)
+    measure = measures.expression(
+        harvest.by, dict.fromkeys(judging.column_names(plan.variant.formula)), plan.task.scope
+    )
     if find(measure, measures.Reported):
         return None
     state = [-np.inf, least.astype(np.int32)]

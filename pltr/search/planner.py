@@ -38,13 +38,19 @@ def plan(task: Task) -> Plan:
             hint = "write `mine count(R(?items)) >= 10 where ?items = conj(*)`"
             raise MeaningError(f'`only = "{options.only}"` is for frequent itemsets', task.statement.span, hint)
         if rules.fits(task) and (algorithm or rules.is_quicker(task)):
-            return Plan("rules from itemsets", f"find the frequent itemsets {how}, and split each into rules", rules.run)
+            return Plan(
+                "rules from itemsets", f"find the frequent itemsets {how}, and split each into rules", rules.run
+            )
         if algorithm:
             hint = "that is `count(R(?s)) >= n`, or `R{?x ~[...] ?y}` with plain conjunctions and no unknown rows"
-            raise MeaningError(f'`algorithm = "{algorithm}"` needs frequent itemsets or their rules', task.statement.span, hint)
+            raise MeaningError(
+                f'`algorithm = "{algorithm}"` needs frequent itemsets or their rules', task.statement.span, hint
+            )
         if hole := _walked(task):
             others = " and ".join(f"?{other}" for other in task.spaces if other != hole)
-            description = f"walk ?{hole} depth first over cards" + (f", against each filling of {others}" if others else "")
+            description = f"walk ?{hole} depth first over cards" + (
+                f", against each filling of {others}" if others else ""
+            )
             return Plan("walk", description, partial(paths.by_walking, hole=hole), hole)
     return Plan("evaluator", "list the fillings, and evaluate them in batches", paths.by_listing)
 
@@ -61,8 +67,12 @@ def _walked(task: Task) -> str | None:
     if task.relation is None:
         return None
     demands = [*shapes.demands(task.formula), *shapes.least_samples(task.formula)]
-    holes = [hole for hole in task.free if any(shapes.narrows(hole, each) for demand in demands for each in demand.counted)]
-    for hole in sorted(holes, key=lambda hole: (task.spaces[hole].whole.operator != "and", -cedents.bound(task.spaces[hole]))):
+    holes = [
+        hole for hole in task.free if any(shapes.narrows(hole, each) for demand in demands for each in demand.counted)
+    ]
+    for hole in sorted(
+        holes, key=lambda hole: (task.spaces[hole].whole.operator != "and", -cedents.bound(task.spaces[hole]))
+    ):
         space, room = task.spaces[hole], limits.SEARCH_BYTES // 4
         if not items.disjunctions(space.whole) and len(space.literals) * task.relation[1].everything.nbytes <= room:
             return hole

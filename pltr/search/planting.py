@@ -62,7 +62,9 @@ def dense(task: Task, space: Space, items: Items, probes: Probes, condense: int 
     item_ids = np.column_stack([ids[0], ids[len(parts) - len(stacks) - 1]])
     items = items.take(order)
     focused = ~arranged[:, blocks * BLOCK :].any(axis=1)
-    return _forest(arranged, blocks, focused, item_ids, counts[order], items, probe_ids, probes, condense, len(items)), items
+    return _forest(
+        arranged, blocks, focused, item_ids, counts[order], items, probe_ids, probes, condense, len(items)
+    ), items
 
 
 def sparse(transactions: Transactions, items: Items, least: int, condense: int = 0) -> tuple[Forest, Items]:
@@ -77,15 +79,40 @@ def sparse(transactions: Transactions, items: Items, least: int, condense: int =
     rank[items.literals[:, 0]] = np.arange(len(items))
     starts = np.cumsum([0, *counts.tolist()])
     rows, places = np.empty(starts[-1] + len(transactions) + 1, np.int32), np.empty(starts[-1], np.int32)
-    transpose(transactions.offsets, transactions.members, rank[transactions.literal], starts, rows, places, starts.copy())
-    ids, depth = np.arange(2, len(items) + 2).repeat(2).reshape(-1, 2), int(np.diff(transactions.offsets).max(initial=0))
+    transpose(
+        transactions.offsets, transactions.members, rank[transactions.literal], starts, rows, places, starts.copy()
+    )
+    ids, depth = (
+        np.arange(2, len(items) + 2).repeat(2).reshape(-1, 2),
+        int(np.diff(transactions.offsets).max(initial=0)),
+    )
     probes = Probes.single(cards.empty(0), 0, least)
-    forest = _forest(cards.aligned(2, BLOCK), 1, np.ones(len(items) + 2, np.bool_), ids, counts, items, np.array([[EVERY]]), probes, condense, depth)
+    forest = _forest(
+        cards.aligned(2, BLOCK),
+        1,
+        np.ones(len(items) + 2, np.bool_),
+        ids,
+        counts,
+        items,
+        np.array([[EVERY]]),
+        probes,
+        condense,
+        depth,
+    )
     return forest._replace(size=len(transactions), rows=rows, starts=starts, places=places), items
 
 
 def _forest(
-    pool: Card, focus: int, focused: Any, ids: Any, counts: Any, items: Items, probe_ids: Any, probes: Probes, condense: int, depth: int
+    pool: Card,
+    focus: int,
+    focused: Any,
+    ids: Any,
+    counts: Any,
+    items: Items,
+    probe_ids: Any,
+    probes: Probes,
+    condense: int,
+    depth: int,
 ) -> Forest:
     def small(array: Any) -> Any:
         return np.array(array, np.int32, order="C")

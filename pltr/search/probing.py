@@ -64,8 +64,14 @@ class Probing:
         if counted not in self._sides:
             term, *conditions = sides = shapes.sides(counted)
             values = [self._true.rows(term)[self.name], *(self._true.cards(x, self.name) for x in conditions)]
-            self._sides[counted] = [(value, shapes.mentions(side, self.hole)) for value, side in zip(values, sides, strict=True)]
-        chosen = [(value[k], k * self.three_valued, walked) for (value, walked), k in zip(self._sides[counted], choice, strict=False) if k < 2]
+            self._sides[counted] = [
+                (value, shapes.mentions(side, self.hole)) for value, side in zip(values, sides, strict=True)
+            ]
+        chosen = [
+            (value[k], k * self.three_valued, walked)
+            for (value, walked), k in zip(self._sides[counted], choice, strict=False)
+            if k < 2
+        ]
         parts = [card for card, _, _ in chosen if card is not self.relation.everything] or [self.relation.everything]
         side = min((k for _, k, walked in chosen if walked), default=None)
         if (key := (*map(id, parts), side)) not in self._sizes:
@@ -109,7 +115,9 @@ class Probing:
     def _lines(self) -> list[dict[int | None, Any]]:
         """They are about the completion in which every unknown is false, which a secured rule must meet."""
         lines = []
-        for proposition, (table, *more) in (demand for demand in shapes.demands(self.variant.formula) if demand.counted):
+        for proposition, (table, *more) in (
+            demand for demand in shapes.demands(self.variant.formula) if demand.counted
+        ):
             if more or not isinstance(table, core.Table) or not shapes.narrows(self.hole, table):
                 continue
             margins = {name: self._size(table, 0, *entry) for name, entry in bounds.MARGINS.items()}
@@ -144,7 +152,13 @@ class Probing:
                 lines[:, k, self.lined if column is None else column] = weight
         rows = [np.zeros((len(self.others), 0), np.int32), *(filling.rows for filling in self.others.fillings.values())]
         sides = [size.side or 0 for size in self._counted]
-        return Probes([size.card for size in self._counted], sides, self.guards, lines, self.task.literals.attributes_of(np.hstack(rows)))
+        return Probes(
+            [size.card for size in self._counted],
+            sides,
+            self.guards,
+            lines,
+            self.task.literals.attributes_of(np.hstack(rows)),
+        )
 
 
 def tallies(shapes: dict[Counted, Any], chunk: Chunk) -> dict[Counted, Tally]:
@@ -159,4 +173,7 @@ def tallies(shapes: dict[Counted, Any], chunk: Chunk) -> dict[Counted, Tally]:
         return columns[key]
 
     sizes = {counted: filled(shape) for counted, shape in shapes.items()}
-    return {key: Tally.between(each[0], each[-1]) if isinstance(key, core.Count) else Tally.of_sizes(*each) for key, each in sizes.items()}
+    return {
+        key: Tally.between(each[0], each[-1]) if isinstance(key, core.Count) else Tally.of_sizes(*each)
+        for key, each in sizes.items()
+    }

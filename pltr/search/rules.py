@@ -102,7 +102,17 @@ class Rules(Result):
         usual = [name + suffix for suffix in ("", "2") if "a" + suffix in columns for name in _USUAL]
         shown = [name for name in dict.fromkeys([*usual, *named]) if name not in columns]
         formulas = Mined(task, Found(found.fillings, {"variant": found.columns["variant"]}))
-        return Rules(formulas, columns, task.scope, str(task.statement), task.scope.declarations, shown, ranking, left_out=task.left_out, **facts)
+        return Rules(
+            formulas,
+            columns,
+            task.scope,
+            str(task.statement),
+            task.scope.declarations,
+            shown,
+            ranking,
+            left_out=task.left_out,
+            **facts,
+        )
 
     def __len__(self) -> int:
         return len(self.formulas)
@@ -120,7 +130,9 @@ class Rules(Result):
         if isinstance(chosen, int | np.integer):
             return next(iter(self[[range(len(self))[chosen]]]))
         chosen = np.arange(*chosen.indices(len(self))) if isinstance(chosen, slice) else np.arange(len(self))[chosen]
-        return replace(self, formulas=self.formulas.take(chosen), columns={name: x[chosen] for name, x in self.columns.items()})
+        return replace(
+            self, formulas=self.formulas.take(chosen), columns={name: x[chosen] for name, x in self.columns.items()}
+        )
 
     def measure(self, measure: str) -> np.ndarray:
         """Any measure, column or expression of them, for each rule; NaN where it is undefined."""
@@ -156,7 +168,10 @@ class Rules(Result):
         """A row for each rule. An undefined measure is null."""
         import polars as pl
 
-        numbers = [pl.Series(name, x.tolist() if x.dtype == object else x, nan_to_null=True) for name, x in self.numbers(*measures).items()]
+        numbers = [
+            pl.Series(name, x.tolist() if x.dtype == object else x, nan_to_null=True)
+            for name, x in self.numbers(*measures).items()
+        ]
         return pl.DataFrame([*(texts.alias(name) for name, texts in self.formulas.texts().items()), *numbers])
 
     def to_pandas(self, *measures: str) -> pandas.DataFrame:

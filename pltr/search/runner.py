@@ -76,7 +76,9 @@ class Runner:
         from distributed import as_completed
 
         (shared,) = self.client.scatter([_Shared(work)], broadcast=True, hash=False)
-        futures = {self.client.submit(_Shared.run, shared, part, pure=False, priority=-k): k for k, part in enumerate(parts)}
+        futures = {
+            self.client.submit(_Shared.run, shared, part, pure=False, priority=-k): k for k, part in enumerate(parts)
+        }
         try:
             for future in as_completed(futures):
                 yield futures[future], future.result()

@@ -44,14 +44,18 @@ class CedentCards:
     def __getitem__(self, chosen: Any) -> Cards:
         positions = self.positions[chosen]
         sure = self._part(self.space.whole, positions, self.literals.sure)
-        return Cards(sure, sure if self.literals.two_valued else self._part(self.space.whole, positions, self.literals.possible))
+        return Cards(
+            sure, sure if self.literals.two_valued else self._part(self.space.whole, positions, self.literals.possible)
+        )
 
     def _part(self, part: Part, positions: NDArray[Any], stack: Card) -> Card:
         """Every row, where the part is absent."""
         join = np.bitwise_and if part.operator == "and" else np.bitwise_or
         own = np.append(self.space.owner == self.space.parts.index(part), False)[positions]
         started = own[:, 0].copy()
-        found = stack[self.local[positions[:, 0]]] if len(stack) else np.empty((len(own), len(self.everything)), np.uint64)
+        found = (
+            stack[self.local[positions[:, 0]]] if len(stack) else np.empty((len(own), len(self.everything)), np.uint64)
+        )
         found[~started] = self.everything
 
         def add(present: Any, more: Card) -> None:
@@ -61,11 +65,16 @@ class CedentCards:
 
         for column in range(1, own.shape[1]):
             if own[:, column].all() or (started.all() and not part.parts):  # a repeated literal changes nothing
-                add(own[:, column] | started, stack[self.local[np.where(own[:, column], positions[:, column], positions[:, 0])]])
+                add(
+                    own[:, column] | started,
+                    stack[self.local[np.where(own[:, column], positions[:, column], positions[:, 0])]],
+                )
             elif own[:, column].any():
                 add(own[:, column], stack[self.local[positions[:, column]]])
         for inner in part.parts:
-            add(((inner.start <= positions) & (positions < inner.stop)).any(axis=1), self._part(inner, positions, stack))
+            add(
+                ((inner.start <= positions) & (positions < inner.stop)).any(axis=1), self._part(inner, positions, stack)
+            )
         return found
 
 
@@ -101,7 +110,9 @@ class Stacks:
     def cedents(self, hole: str, name: str) -> CedentCards:
         if (hole, name) not in self._cedents:
             space = self.task.spaces[hole.rstrip("'")]
-            self._cedents[hole, name] = CedentCards(self.found.fillings[hole].rows, space, self.task.literals, self.database, name)
+            self._cedents[hole, name] = CedentCards(
+                self.found.fillings[hole].rows, space, self.task.literals, self.database, name
+            )
         return self._cedents[hole, name]
 
     def all(self) -> Filled:

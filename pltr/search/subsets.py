@@ -19,7 +19,9 @@ class Index:
         self._order = np.argsort(self.keys)
         self._sorted = self.keys[self._order]
         self._shift = np.uint64(64 - max(1, 2 * len(rows)).bit_length())
-        self._starts = np.cumsum(np.bincount((self._sorted >> self._shift).astype(np.intp) + 1, minlength=(2**64 >> int(self._shift)) + 1))
+        self._starts = np.cumsum(
+            np.bincount((self._sorted >> self._shift).astype(np.intp) + 1, minlength=(2**64 >> int(self._shift)) + 1)
+        )
 
     def find(self, wanted: Any) -> Any:
         """The position of each key, or -1. Keys are spread evenly, so their first bits nearly give their place."""

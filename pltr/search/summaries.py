@@ -22,7 +22,9 @@ Values = Sequence[Any]
 
 
 def values_of(terms: Sequence[core.Term], relation: Relation) -> Values:
-    floats = {name: relation.columns[name].values.astype(np.float64, copy=False) for term in terms for name in term.schema}
+    floats = {
+        name: relation.columns[name].values.astype(np.float64, copy=False) for term in terms for name in term.schema
+    }
     return [floats[next(iter(term.schema))] for term in terms]
 
 
@@ -48,7 +50,9 @@ def summariser(test: core.Test) -> Callable[[Stacks, Values], tuple[Any, list[An
         return ranked if not test.hypothesis.delta and list(samples[0].schema) == list(samples[1].schema) else None
     if test.predicate.score is moment_tests.anova:
         return None
-    return {moment_tests.of_each: each, moment_tests.of_differences: differences, moment_tests.of_pairs: pairs}.get(summarise)  # type: ignore[call-overload]
+    return {moment_tests.of_each: each, moment_tests.of_differences: differences, moment_tests.of_pairs: pairs}.get(
+        summarise
+    )  # type: ignore[call-overload]
 
 
 def moments(stacks: Stacks, terms: Sequence[core.Term]) -> Moments:
@@ -81,7 +85,9 @@ def _whole(column: Any) -> tuple[Any, Any]:
     known = np.isfinite(column)
     numbers = column if known.all() else column[known]
     deviations = numbers - (mean := numbers.mean() if len(numbers) else 0.0)
-    return cards.pack(known).view(np.int64), np.array([len(numbers), mean, deviations.sum(), np.einsum("i,i", deviations, deviations)])
+    return cards.pack(known).view(np.int64), np.array(
+        [len(numbers), mean, deviations.sum(), np.einsum("i,i", deviations, deviations)]
+    )
 
 
 def _read_only(column: Any) -> Any:

@@ -50,7 +50,12 @@ def transactions(task: Task, ids: Any, within: Card) -> Transactions:
         if inside.all():
             return Transactions(relation.offsets, relation.members, literal, len(literals))
         lengths = np.diff(relation.offsets)
-        return Transactions(np.cumsum(np.append(0, lengths[inside])), relation.members[np.repeat(inside, lengths)], literal, len(literals))
+        return Transactions(
+            np.cumsum(np.append(0, lengths[inside])),
+            relation.members[np.repeat(inside, lengths)],
+            literal,
+            len(literals),
+        )
     rows, members = [np.zeros(0, np.intp)], [np.zeros(0, np.int32)]
     for attribute, own in _plain(task, ids).items():
         lookup = np.full(len(relation.schema[attribute].categories) + 1, -1, np.int32)
@@ -59,7 +64,11 @@ def transactions(task: Task, ids: Any, within: Card) -> Transactions:
         rows.append(np.flatnonzero(found >= 0))
         members.append(found[rows[-1]])
     for id in ids[literals.code[ids] < 0].tolist():
-        rows.append(np.flatnonzero(cards.unpack(task.scope.database.cards(literals.condition(id), name).sure, relation.size)[inside]))
+        rows.append(
+            np.flatnonzero(
+                cards.unpack(task.scope.database.cards(literals.condition(id), name).sure, relation.size)[inside]
+            )
+        )
         members.append(np.full(len(rows[-1]), id, np.int32))
     made = Baskets.from_pairs((), int(inside.sum()), np.concatenate(rows), np.concatenate(members))
     return Transactions(made.offsets, made.members, np.arange(len(literals)), len(literals))
@@ -72,11 +81,19 @@ def most_rows(task: Task) -> Any:
     most, ids = np.full(len(literals), relation.size), np.arange(len(literals))
     if isinstance(relation, Baskets):
         counts = dict(zip(relation.items, relation.counts.tolist(), strict=True))
-        plain = [counts.get(x.attribute) if x.categories == (True,) and not x.negated and x.attribute not in relation.derived else None for x in literals]
+        plain = [
+            counts.get(x.attribute)
+            if x.categories == (True,) and not x.negated and x.attribute not in relation.derived
+            else None
+            for x in literals
+        ]
         return np.array([relation.size if count is None else count for count in plain], np.int64)
     for attribute, own in _plain(task, ids).items():
         if len(own) > _MANY_CATEGORIES:
-            counts = np.bincount(relation.columns[attribute].values + np.int32(1), minlength=len(relation.schema[attribute].categories) + 1)
+            counts = np.bincount(
+                relation.columns[attribute].values + np.int32(1),
+                minlength=len(relation.schema[attribute].categories) + 1,
+            )
             most[own] = counts[literals.code[own] + 1] + counts[0] * (task.scope.settings.missing == "optimistic")
     return most
 

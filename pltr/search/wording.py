@@ -103,4 +103,6 @@ class Wording:
         columns = place[codes[:, : max(1, lengths.max(initial=0))].T]
         columns[0, lengths == 0] = len(words) + 1
         table = pl.Series([*words, "", "true"])
-        return pl.select(pl.concat_str([pl.lit(table.gather(column)) for column in columns])).to_series().gather(index), levels[index]
+        return pl.select(pl.concat_str([pl.lit(table.gather(column)) for column in columns])).to_series().gather(
+            index
+        ), levels[index]

@@ -40,7 +40,10 @@ def bounds(aggregate: core.Aggregate, database: Database) -> Bounds:
         relation = database.relations[name]
         inside, unsure = rows.sure, rows.possible & ~rows.sure
         if (x_card := relation.x_card(attribute)) is not None:
-            blank, maybe_blank = blank + int(cards.count(inside & x_card)), maybe_blank + int(cards.count(unsure & x_card))
+            blank, maybe_blank = (
+                blank + int(cards.count(inside & x_card)),
+                maybe_blank + int(cards.count(unsure & x_card)),
+            )
             inside, unsure = inside & ~x_card, unsure & ~x_card
         sure[name], maybe[name] = (cards.positions(card, relation.size) for card in (inside, unsure))
     known, extra = values_of(term, sure, database), values_of(term, maybe, database)
@@ -98,7 +101,9 @@ def _exact(function: str, values: Any) -> Fraction | None:
     power = 2 if function == "variance" else 1
     if (sums := _sums(values, power)) is None:
         return Fraction(repr(float(values.var(ddof=1) if power == 2 else getattr(values, function)())))
-    return sums[0] if function == "sum" else sums[0] / n if function == "mean" else (sums[1] - sums[0] ** 2 / n) / (n - 1)
+    return (
+        sums[0] if function == "sum" else sums[0] / n if function == "mean" else (sums[1] - sums[0] ** 2 / n) / (n - 1)
+    )
 
 
 def _sums(values: Any, power: int) -> list[Fraction] | None:

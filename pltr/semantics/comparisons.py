@@ -85,9 +85,13 @@ def _decide(comparison: Comparison, tallies: list[Tally], bounds: Mapping[Any, B
     return None if answer and shaky else answer
 
 
-def _between(comparison: Comparison, tallies: list[Tally], ends: Mapping[Any, tuple[Fraction, Fraction]]) -> bool | None:
+def _between(
+    comparison: Comparison, tallies: list[Tally], ends: Mapping[Any, tuple[Fraction, Fraction]]
+) -> bool | None:
     """Exact where the comparison moves one way with each aggregate; otherwise by interval arithmetic, which is cautious."""
-    ranges: dict[Any, Range] = {x: Range(Range.around(low).low, Range.around(high).high) for x, (low, high) in ends.items()}
+    ranges: dict[Any, Range] = {
+        x: Range(Range.around(low).low, Range.around(high).high) for x, (low, high) in ends.items()
+    }
     for k, tally in enumerate(tallies):
         for cell, (name, place) in enumerate(zip("abcd", (A, B, C, D), strict=True)):
             most = sum(count for places, count in tally.rows.items() if places & place)

@@ -40,7 +40,9 @@ class Database:
                 return {name: Cards.exactly(self.relations[name].everything)}
             case core.Selection(inner, condition):
                 found = {name: (rows, self.cards(condition, name)) for name, rows in self.rows(inner).items()}
-                return {name: met if isinstance(inner, core.Base) else rows & met for name, (rows, met) in found.items()}
+                return {
+                    name: met if isinstance(inner, core.Base) else rows & met for name, (rows, met) in found.items()
+                }
             case core.Projection(inner, _):
                 return self.rows(inner)
             case core.Union(operands):
@@ -65,7 +67,9 @@ class Database:
     def tally(self, counted: core.Table | core.Count) -> Tally:
         if isinstance(counted, core.Count):
             return Tally.between(*self.size(counted.term))
-        return reduce(operator.add, (self._tally(counted, name, rows) for name, rows in self.rows(counted.term).items()))
+        return reduce(
+            operator.add, (self._tally(counted, name, rows) for name, rows in self.rows(counted.term).items())
+        )
 
     def _tally(self, table: core.Table, name: str, rows: Cards) -> Tally:
         everything = self.relations[name].everything
@@ -88,7 +92,9 @@ class Database:
 
         def step(left: Rows, right: Rows) -> Rows:
             names = left | right
-            return {name: operation(left.get(name) or nothing(name), right.get(name) or nothing(name)) for name in names}
+            return {
+                name: operation(left.get(name) or nothing(name), right.get(name) or nothing(name)) for name in names
+            }
 
         return reduce(step, map(self.rows, terms))
 

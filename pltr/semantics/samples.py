@@ -41,7 +41,10 @@ def sample_cards(terms: Sequence[core.Term], database: Database) -> dict[str, Ca
 
 def draw(terms: Sequence[core.Term], database: Database) -> list[Sample]:
     """A sample of each term, on the objects that they have in common."""
-    chosen = {name: cards.positions(card, database.relations[name].size) for name, card in sample_cards(terms, database).items()}
+    chosen = {
+        name: cards.positions(card, database.relations[name].size)
+        for name, card in sample_cards(terms, database).items()
+    }
     size = sum(map(len, chosen.values()))
     return [Sample(values_of(term, chosen, database), int(database.size(term)[1]) - size) for term in terms]
 
@@ -52,7 +55,11 @@ def values_of(term: core.Term, chosen: dict[str, Any], database: Database) -> ND
         for name, rows in chosen.items():
             own = database.relations[name].columns[attribute]
             recoded = domain.kind is Kind.CATEGORY and own.domain.categories != domain.categories
-            parts.append(np.array([*map(domain.codes.get, own.domain.categories)])[own.values[rows]] if recoded else own.values[rows])
+            parts.append(
+                np.array([*map(domain.codes.get, own.domain.categories)])[own.values[rows]]
+                if recoded
+                else own.values[rows]
+            )
         return parts[0] if len(parts) == 1 else np.concatenate(parts or [np.zeros(0)])
 
     found = [column(attribute) for attribute in term.schema]

@@ -108,7 +108,9 @@ class Scope:
         if size > limits.EXPANDED_NODES:
             raise LimitError(f"this expands to more than {limits.EXPANDED_NODES:,} symbols", node.span)
         if depth > limits.NESTING:
-            raise LimitError(f"with its names expanded, this is nested more than {limits.NESTING} levels deep", node.span)
+            raise LimitError(
+                f"with its names expanded, this is nested more than {limits.NESTING} levels deep", node.span
+            )
         return size, depth
 
     def measure(self, name: str) -> Definition | None:

@@ -46,7 +46,9 @@ class RuleEvidence(Evidence):
 
     @cached_property
     def measures(self) -> dict[str, list[float] | None]:
-        return {name: measure_range(measure, self.tally, self.missing) for name, measure in self.quantifier.measures.items()}
+        return {
+            name: measure_range(measure, self.tally, self.missing) for name, measure in self.quantifier.measures.items()
+        }
 
 
 def measure_range(measure: Expression, tally: Tally, missing: str) -> list[float] | None:

@@ -72,4 +72,10 @@ class Value(Result):
 
     def to_json(self) -> dict[str, Any]:
         evidence = [dict(facts) for facts in self.evidence]
-        return {"kind": "value", "formula": self.formula, "lower": self.lower, "upper": self.upper, "evidence": evidence}
+        return {
+            "kind": "value",
+            "formula": self.formula,
+            "lower": self.lower,
+            "upper": self.upper,
+            "evidence": evidence,
+        }

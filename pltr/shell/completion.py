@@ -12,7 +12,21 @@ from pltr.semantics.resolve.quantifiers import defined_names
 from pltr.semantics.scope import Scope
 from pltr.syntax.spelling import QUOTED, STATEMENT_WORDS, quote, spell_name
 
-_WORDS = "and", "or", "not", "where", "with", "count", "missing", "conj", "disj", "pairs", *core.AGGREGATES, *FAMILIES, *COEFFICIENTS
+_WORDS = (
+    "and",
+    "or",
+    "not",
+    "where",
+    "with",
+    "count",
+    "missing",
+    "conj",
+    "disj",
+    "pairs",
+    *core.AGGREGATES,
+    *FAMILIES,
+    *COEFFICIENTS,
+)
 
 
 def completions(before: str, scope: Scope) -> tuple[list[str], int]:
@@ -25,7 +39,9 @@ def completions(before: str, scope: Scope) -> tuple[list[str], int]:
 
 
 def _words(context: str, begun: str, scope: Scope) -> Iterable[str]:
-    compared = re.search(rf"""(\w+|`[^`]*`)\s*(?:(?:[=<>!]=?|[≠≤≥])\s*|(?:\bin\s*\{{|\()\s*(?:(?:{QUOTED})\s*,\s*)*)$""", context)
+    compared = re.search(
+        rf"""(\w+|`[^`]*`)\s*(?:(?:[=<>!]=?|[≠≤≥])\s*|(?:\bin\s*\{{|\()\s*(?:(?:{QUOTED})\s*,\s*)*)$""", context
+    )
     name = compared[1].strip("`") if compared else ""
     categories = [c for schema in scope.schemas.values() if name in schema for c in schema[name].categories]
     if categories or begun.startswith('"'):

@@ -107,7 +107,9 @@ def after_declarations(model: Model, text: str) -> str:
     """Make the declarations that a text begins with, and give the rest."""
     from pltr.syntax.spelling import QUOTED, STATEMENT_WORDS
 
-    declaration = rf"\s*(?:{'|'.join(STATEMENT_WORDS - {'check', 'mine'})})\b(?:{QUOTED}|#.*|[^;\n]|\n(?=[\s#)\]}}]))*+[;\n]"
+    declaration = (
+        rf"\s*(?:{'|'.join(STATEMENT_WORDS - {'check', 'mine'})})\b(?:{QUOTED}|#.*|[^;\n]|\n(?=[\s#)\]}}]))*+[;\n]"
+    )
     end = re.match(f"(?:{declaration})*", text).end()  # type: ignore[union-attr]
     model.run(text[:end])
     return text[end:]

@@ -221,7 +221,9 @@ def _compare(comparison: Comparison, columns: Values) -> Any:
             return _ordered(sign, columns[left], columns[right])
     size = len(next(iter(columns.values())))
     comparison, conditions = Comparison(sign, left, right), domain(left, right)
-    chunks = ({variable: x[start : start + _CHUNK] for variable, x in columns.items()} for start in range(0, size, _CHUNK))
+    chunks = (
+        {variable: x[start : start + _CHUNK] for variable, x in columns.items()} for start in range(0, size, _CHUNK)
+    )
     return np.concatenate([_compare_chunk(comparison, conditions, chunk) for chunk in chunks])
 
 

@@ -53,7 +53,9 @@ def _monotone(
     """A monotone function from one interval to another, whose floats have a relative error and an absolute slack."""
 
     def enclose(*arguments: Range) -> Range:
-        return monotone(floats, directions, *(x.clipped(*takes) for x in arguments)).widened(error, slack).clipped(*gives)
+        return (
+            monotone(floats, directions, *(x.clipped(*takes) for x in arguments)).widened(error, slack).clipped(*gives)
+        )
 
     return Function(len(directions), floats, real, enclose, directions=directions, **rest)
 
@@ -175,7 +177,12 @@ FUNCTIONS: dict[str, Function] = {
     ),
     "exp": _monotone(np.exp, reals.exp, 1, gives=_NATURAL, slack=TINY, slopes=lambda value, _: (value,)),
     "log": _monotone(
-        np.log, irrational(lambda mp, x: mp.log(x)), 1, takes=_NATURAL, slopes=lambda _, x: (_UNIT / x,), domain=_positive
+        np.log,
+        irrational(lambda mp, x: mp.log(x)),
+        1,
+        takes=_NATURAL,
+        slopes=lambda _, x: (_UNIT / x,),
+        domain=_positive,
     ),
     "log2": _monotone(
         np.log2,

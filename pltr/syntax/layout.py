@@ -42,7 +42,7 @@ def _between(gap: str, lines: list[str]) -> None:
 def _wrapped(text: str) -> list[str]:
     """Each line breaks at the loosest place that leaves it neither too long nor very short."""
     breaks, depth = [], 0
-    for found in re.finditer(rf"{QUOTED}|[\[({{})\]]|{_BREAKS}", text) if len(text) > WIDTH else ():
+    for found in re.finditer(rf"{QUOTED}|[\[({{}})\]]|{_BREAKS}", text) if len(text) > WIDTH else ():
         if found.lastgroup:
             breaks.append((found.start(), 3 * depth + _COSTS[found.lastgroup]))
         else:

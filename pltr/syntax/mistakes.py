@@ -34,7 +34,10 @@ _KNOWN = [
     (r"^(order|derive)\b[^=]*\0", "name the relation and the attribute: `derive R.x = ...`, `order R.x = [...]`"),
     (r"[<>≤≥]=?\s*[\w.]+\s*\0[<>≤≥]", "join two comparisons with `and`"),
     (r"\b(not|true|false)\s*\0[=<>!),\]]", "a name that is also a keyword goes in backticks"),
-    (r"\d\0[^\W\d]|\w\0\.\w|\w +\0\w", "is an operator or a comma missing? Any other name goes in backticks: `my name`"),
+    (
+        r"\d\0[^\W\d]|\w\0\.\w|\w +\0\w",
+        "is an operator or a comma missing? Any other name goes in backticks: `my name`",
+    ),
 ]
 
 

@@ -12,7 +12,20 @@ ASCII = {symbol: word for word, symbol in UNICODE.items()} | {"==": "="}
 
 OPERATOR_WORDS = frozenset({"not", "and", "or", "in", "true", "false"})
 STATEMENT_WORDS = frozenset(
-    {"load", "relation", "order", "derive", "let", "measure", "quantifier", "predicate", "formula", "set", "check", "mine"}
+    {
+        "load",
+        "relation",
+        "order",
+        "derive",
+        "let",
+        "measure",
+        "quantifier",
+        "predicate",
+        "formula",
+        "set",
+        "check",
+        "mine",
+    }
 )
 
 QUOTED = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\\n]|\\.)*`"""

@@ -28,7 +28,9 @@ def from_lines(path: Path, options: ReadOptions) -> Baskets:
     kind, batches = own_categories(), []
     while batch:
         if any('"' in line for line in batch):
-            rows = pl.Series(list(csv.reader(batch, delimiter=separator, skipinitialspace=True)), dtype=pl.List(pl.String))
+            rows = pl.Series(
+                list(csv.reader(batch, delimiter=separator, skipinitialspace=True)), dtype=pl.List(pl.String)
+            )
         else:
             rows = pl.Series(batch).str.split(separator)
         batches.append(rows.cast(pl.List(kind)))
@@ -42,7 +44,9 @@ def _separator(path: Path, lines: list[str]) -> str:
     sample = "".join(lines)
     if present := [mark for mark in ",;\t|" if mark in sample]:
         if len(present) > 1 and min(map(sample.count, present)) * 20 > max(map(sample.count, present)):
-            raise DataError(f"{path} has several marks that may separate items", hint='name one: `with separator = ";"`')
+            raise DataError(
+                f"{path} has several marks that may separate items", hint='name one: `with separator = ";"`'
+            )
         return max(present, key=sample.count)
     if " " in sample.replace(" \n", "") and not sample.replace(" ", "").replace("\n", "").isdecimal():
         hint = 'add `with separator = " "` if they do, or `with separator = ","` if they do not'
@@ -53,7 +57,9 @@ def _separator(path: Path, lines: list[str]) -> str:
 def from_lists(baskets: Iterable[Iterable[object]]) -> Baskets:
     lists = [[str(item) for item in basket] for basket in baskets]
     codes, items = encode(pl.Series(list(chain.from_iterable(lists)), dtype=pl.String))
-    return Baskets.from_pairs(items.to_list(), len(lists), np.repeat(np.arange(len(lists)), list(map(len, lists))), codes)
+    return Baskets.from_pairs(
+        items.to_list(), len(lists), np.repeat(np.arange(len(lists)), list(map(len, lists))), codes
+    )
 
 
 def _from_series(lists: pl.Series) -> Baskets:

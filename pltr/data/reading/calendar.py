@@ -33,14 +33,20 @@ def read(words: Words, order: str | None) -> Column | None:
     doubtful = days.select(pl.min_horizontal(pl.all()) != pl.max_horizontal(pl.all())).to_series()
     by_day, by_month = days["dmy"].is_not_null(), days["mdy"].is_not_null()
     in_digits = parts.select(pl.all_horizontal(pl.col("first", "second").str.contains("^[0-9]{1,2}$"))).to_series()
-    shown = [each for each, only in (("dmy", by_day & ~by_month), ("mdy", by_month & ~by_day)) if (only & in_digits).any()]
+    shown = [
+        each for each, only in (("dmy", by_day & ~by_month), ("mdy", by_month & ~by_day)) if (only & in_digits).any()
+    ]
     if len(shown) > 1:
-        raise words.error(by_month & ~by_day & in_digits, "{} has the month first, unlike other dates here", "use one order")
+        raise words.error(
+            by_month & ~by_day & in_digits, "{} has the month first, unlike other dates here", "use one order"
+        )
     if not shown and doubtful.any():
         hint = 'say which: `with dates = "dmy"` or `with dates = "mdy"`'
         raise words.error(doubtful, "in {} the day or the month may come first", hint)
     moments = days.select(pl.coalesce(*shown, *(each for each in DATE_ORDERS if each not in shown))).to_series()
-    return words.numeric(pl.Series((moments.cast(pl.Int64) * _DAY + parts.select(_time()).to_series()).to_numpy() / _DAY), Kind.DATE)
+    return words.numeric(
+        pl.Series((moments.cast(pl.Int64) * _DAY + parts.select(_time()).to_series()).to_numpy() / _DAY), Kind.DATE
+    )
 
 
 def _days(order: str, asked: str | None) -> pl.Expr:
@@ -53,14 +59,22 @@ def _days(order: str, asked: str | None) -> pl.Expr:
     if order == "ymd":
         usual = ~short | (asked == "ymd")
     else:
-        like_a_version = short & (pl.col("mark") != "/") & named.is_null() & (day.str.len_bytes() + month.str.len_bytes() < 4)
+        like_a_version = (
+            short & (pl.col("mark") != "/") & named.is_null() & (day.str.len_bytes() + month.str.len_bytes() < 4)
+        )
         usual = named.is_not_null() | (pl.lit(asked in (None, order)) & ~like_a_version)
-    return pl.when(usual & (year.str.len_bytes() > 1) & (day.str.len_bytes() < 3)).then(text).str.to_date("%Y-%m-%d", strict=False)
+    return (
+        pl.when(usual & (year.str.len_bytes() > 1) & (day.str.len_bytes() < 3))
+        .then(text)
+        .str.to_date("%Y-%m-%d", strict=False)
+    )
 
 
 def _time() -> pl.Expr:
     """Microseconds since midnight in UTC."""
-    hour, minute, hours_off, minutes_off = (pl.col(x).cast(pl.Int64).fill_null(0) for x in ("hour", "minute", "hours_off", "minutes_off"))
+    hour, minute, hours_off, minutes_off = (
+        pl.col(x).cast(pl.Int64).fill_null(0) for x in ("hour", "minute", "hours_off", "minutes_off")
+    )
     half = pl.col("half").str.to_lowercase()
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
     offset = (hours_off * 60 + minutes_off) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)

@@ -74,11 +74,19 @@ def _collect(grid: Grid, options: ReadOptions) -> tuple[dict[int, Any], dict[int
             continue
         number, missing = cell.cast(kind, strict=False), cell.is_in(["", *options.missing])
         code = cell.str.starts_with("0") & (number >= 1)
-        odd = (code if kind is pl.Int64 else code | ~(number.abs() < 2.0**53)).fill_null(cell.is_not_null() & number.is_null())
+        odd = (code if kind is pl.Int64 else code | ~(number.abs() < 2.0**53)).fill_null(
+            cell.is_not_null() & number.is_null()
+        )
         odd = odd | (number.is_null() & cell.is_not_null())
-        wanted += [pl.when(~missing).then(number).alias(str(k)), (odd & ~missing).alias(f"odd{k}"), cell.is_null().alias(f"blank{k}")]
+        wanted += [
+            pl.when(~missing).then(number).alias(str(k)),
+            (odd & ~missing).alias(f"odd{k}"),
+            cell.is_null().alias(f"blank{k}"),
+        ]
     frame = grid.cells.select(wanted).collect(engine="streaming")
-    plain = {k: (frame[str(k)], frame[f"blank{k}"]) for k, kind in guesses.items() if kind and not frame[f"odd{k}"].any()}
+    plain = {
+        k: (frame[str(k)], frame[f"blank{k}"]) for k, kind in guesses.items() if kind and not frame[f"odd{k}"].any()
+    }
     texts = {k: encode(frame[str(k)]) for k, kind in guesses.items() if kind is None}
     if again := [k for k in guesses if k not in plain and k not in texts]:
         frame = grid.cells.select(pl.col(str(k)).cast(own_categories()) for k in again).collect(engine="streaming")
@@ -128,7 +136,9 @@ def _one_spelling(words: Words, folded: pl.Series, twins: pl.Series, options: Re
     """The commonest spelling of each category."""
     times = np.bincount(words.codes[words.codes >= 0], minlength=len(folded))
     table = pl.DataFrame({"text": words.texts, "folded": folded, "times": times})
-    usual = table.select(pl.col("text").sort_by("times", descending=True, maintain_order=True).first().over("folded")).to_series()
+    usual = table.select(
+        pl.col("text").sort_by("times", descending=True, maintain_order=True).first().over("folded")
+    ).to_series()
     if options.case is None:
         rare = twins & (usual != words.texts)
         other = quote(usual[int(words.codes[words.rows(rare).argmax()])], '"')

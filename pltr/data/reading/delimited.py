@@ -96,7 +96,11 @@ def _no_row_is_short(path: Path, table: Grid, relation: Relation) -> bool:
                 marks, ends = marks & outside, ends & outside
             if len(ends := np.flatnonzero(ends)):
                 counts = np.diff(np.searchsorted(np.flatnonzero(marks), ends), prepend=0)
-                if ((counts < wanted) & (np.diff(ends, prepend=-1) > 2 + counts) & (full + np.cumsum(counts == wanted) > 0)).any():
+                if (
+                    (counts < wanted)
+                    & (np.diff(ends, prepend=-1) > 2 + counts)
+                    & (full + np.cumsum(counts == wanted) > 0)
+                ).any():
                     return False
                 full += int((counts == wanted).sum())
             elif block == b"\n":

@@ -110,5 +110,7 @@ def _typed(name: str, series: pl.Series) -> Column:
         raise TypeError(f"its type is {kind}")
     values = (series if kind == pl.Float64 else series.cast(pl.String).cast(pl.Float64)).to_numpy(writable=True)
     if (infinite := np.isinf(values)).any():
-        raise DataError(f"column `{name}` is infinite in row {infinite.argmax() + 1}", hint="make it missing, or finite")
+        raise DataError(
+            f"column `{name}` is infinite in row {infinite.argmax() + 1}", hint="make it missing, or finite"
+        )
     return columns.numeric(values, known, Kind.REAL)

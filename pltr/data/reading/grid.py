@@ -65,7 +65,9 @@ def from_records(records: Iterable[Record], where: str, options: ReadOptions, se
         if len(cells) != width:
             if len(cells) < needed or any(cells[width:]):
                 hint = "mend or delete it; a cell that holds the separator goes in double quotes"
-                raise DataError(f"{where} {number}: this has {len(cells)} cells, but the header has {needed}", hint=hint)
+                raise DataError(
+                    f"{where} {number}: this has {len(cells)} cells, but the header has {needed}", hint=hint
+                )
             cells = (cells + [""] * width)[:width]
         writer.writerow(cells)
         numbers.append(number)

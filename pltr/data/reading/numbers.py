@@ -43,7 +43,9 @@ def read(words: Words, decimal: str | None, elsewhere: set[str], separator: str)
     mark = decimal or _mark(words, point, comma, elsewhere, separator)
     if (misfit := ~(undefined | (point if mark == "." else comma))).any():
         raise words.error(misfit, f"{{}} does not have the decimal mark `{mark}`", "use one mark in a column")
-    plain = texts.str.replace_all(f"[{_SPACES}{',' if mark == '.' else '.'}]", "").str.replace_many([",", "−"], [".", "-"])
+    plain = texts.str.replace_all(f"[{_SPACES}{',' if mark == '.' else '.'}]", "").str.replace_many(
+        [",", "−"], [".", "-"]
+    )
     whole = plain.cast(pl.Int64, strict=False)
     if (whole.is_not_null() | undefined).all():
         return words.numeric(whole, Kind.INTEGER)

@@ -67,7 +67,9 @@ def _reading(path: Path) -> Iterator[None]:
         path.stat()
         yield
     except FileNotFoundError:
-        beside = sorted(other.name for other in path.parent.glob("*.*") if (other.suffix == ".pltr") == (path.suffix == ".pltr"))
+        beside = sorted(
+            other.name for other in path.parent.glob("*.*") if (other.suffix == ".pltr") == (path.suffix == ".pltr")
+        )
         raise DataError(f"there is no file {path}", hint=suggest(path.name, beside, '"')) from None
     except (OSError, EOFError, zlib.error, ValueError) as error:
         raise DataError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None

@@ -17,7 +17,9 @@ def lines(path: Path, encoding: str | None) -> Iterator[str]:
         with opener(path, "rt", encoding=encoding or "utf-8", errors="surrogateescape") as file:
             for number, line in enumerate(file, 1):
                 if "\0" in line or not (line.isascii() or _is_text(line)):
-                    raise DataError(f"{path}, line {number}: this is not {encoding or 'UTF-8'} text", hint=_ENCODING_HINT)
+                    raise DataError(
+                        f"{path}, line {number}: this is not {encoding or 'UTF-8'} text", hint=_ENCODING_HINT
+                    )
                 yield line.removeprefix("\ufeff")
     except LookupError:
         raise DataError(f'there is no encoding "{encoding}"', hint=_ENCODING_HINT) from None

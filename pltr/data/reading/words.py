@@ -57,7 +57,9 @@ class Words:
 
     def numeric(self, values: pl.Series, kind: Kind) -> Column:
         """The column in which each text stands for one of the values."""
-        return columns.numeric(np.append(values.fill_null(0).to_numpy(), 0)[self.codes], self.rows(values.is_not_null()), kind)
+        return columns.numeric(
+            np.append(values.fill_null(0).to_numpy(), 0)[self.codes], self.rows(values.is_not_null()), kind
+        )
 
     def error(self, marked: pl.Series, cause: str, hint: str) -> DataError:
         """An error at the first row with a marked text. `{}` in the cause and the hint stands for that text."""

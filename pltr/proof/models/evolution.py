@@ -39,24 +39,47 @@ class Evolution:
             self.budget.check()
             if scores is not None:
                 best = np.argsort(-scores, kind="stable")[: self.size // 8]
-                population = Population.join([population[best], self._mutated(population[self.random.choice(best, self.size - len(best))])]) if self.graded else self._fresh(largest)
+                population = (
+                    Population.join(
+                        [population[best], self._mutated(population[self.random.choice(best, self.size - len(best))])]
+                    )
+                    if self.graded
+                    else self._fresh(largest)
+                )
             scores = fitness.gaps(population, stretched=True)
             self.trials += len(population)
-            if (broken := scores > 1e-3).any() and (broken := broken & (fitness.gaps(population) > fitness.MARGIN) if self.graded else broken).any():
+            if (broken := scores > 1e-3).any() and (
+                broken := broken & (fitness.gaps(population) > fitness.MARGIN) if self.graded else broken
+            ).any():
                 return population[broken]
         return None
 
     def _fresh(self, largest: float) -> Population:
         random, shape = self.random, (self.size, self.slots)
         in_turn = self.useful[np.arange(self.slots) % len(self.useful)]
-        kinds = np.broadcast_to(in_turn, shape).copy() if len(self.useful) <= self.slots else random.choice(self.useful, shape)
+        kinds = (
+            np.broadcast_to(in_turn, shape).copy()
+            if len(self.useful) <= self.slots
+            else random.choice(self.useful, shape)
+        )
         scale = largest ** random.random((self.size, 1))
-        counts = np.where(random.random((self.size, 1)) < 0.5, scale ** random.random(shape), scale * random.random(shape) + 1)
+        counts = np.where(
+            random.random((self.size, 1)) < 0.5, scale ** random.random(shape), scale * random.random(shape) + 1
+        )
         present = random.random(shape) < random.uniform(0.4 if self.graded else 0.15, 1.2, (self.size, 1))
-        sizes = (self.size, len(self.pool.owners) if len(self.useful) <= self.slots else self.slots, len(self.pool.varied))
+        sizes = (
+            self.size,
+            len(self.pool.owners) if len(self.useful) <= self.slots else self.slots,
+            len(self.pool.varied),
+        )
         places = kinds if len(self.useful) <= self.slots else np.broadcast_to(np.arange(self.slots), shape)
-        centres, spreads = (np.take_along_axis(x, places[..., None], axis=1) for x in (random.normal(0, 4, sizes), 10 ** random.uniform(-1, 1, sizes)))
-        values = (centres + spreads * random.normal(size=centres.shape)) * random.choice([1, 1, 1, 10, 100], (self.size, 1, 1))
+        centres, spreads = (
+            np.take_along_axis(x, places[..., None], axis=1)
+            for x in (random.normal(0, 4, sizes), 10 ** random.uniform(-1, 1, sizes))
+        )
+        values = (centres + spreads * random.normal(size=centres.shape)) * random.choice(
+            [1, 1, 1, 10, 100], (self.size, 1, 1)
+        )
         values = np.where(random.random((self.size, 1, 1)) < 0.5, np.round(values), np.round(values, 2))
         values[random.random(values.shape) < random.choice([0, 0, 0.5], (self.size, 1, 1))] = np.nan
         intervals = np.sort(random.choice(_BOUNDS, (self.size, len(self.pool.symbols), 2)))
@@ -75,8 +98,14 @@ class Evolution:
             return own * step * chosen * (random.random(step.shape) < chance)
 
         values = np.nan_to_num(parents.values)
-        centre = (values * chosen[..., None]).sum(axis=1, keepdims=True) / np.maximum(chosen.sum(axis=1), 1)[:, None, None]
-        moved = centre + (values - centre) * np.exp(noise(0.5))[..., None] + noise(0.7)[..., None] * (values.std(axis=1, keepdims=True) + 0.1)
+        centre = (values * chosen[..., None]).sum(axis=1, keepdims=True) / np.maximum(chosen.sum(axis=1), 1)[
+            :, None, None
+        ]
+        moved = (
+            centre
+            + (values - centre) * np.exp(noise(0.5))[..., None]
+            + noise(0.7)[..., None] * (values.std(axis=1, keepdims=True) + 0.1)
+        )
         counts = parents.counts * np.exp(noise(0.5)) + chosen * random.choice([-1, 0, 0, 0, 1], shape) * ~together
         counts *= random.choice([1, 1, 1, 1, 1, 2], step.shape)
         values = np.where(chosen[..., None], np.round(np.clip(moved, -1e6, 1e6), 3), parents.values)
@@ -90,7 +119,14 @@ def shrunk(models: Population, budget: Budget) -> Population:
         budget.check()
         simpler = _simpler(best)
         simpler = simpler[_cost(simpler) < _cost(best)[0]]
-        if not len(simpler) or not (broken := fitness.gaps(simpler) > min(1e-3, fitness.gaps(best)[0] / 2) if best.pool.varied else fitness.gaps(simpler) > fitness.MARGIN).any():
+        if (
+            not len(simpler)
+            or not (
+                broken := fitness.gaps(simpler) > min(1e-3, fitness.gaps(best)[0] / 2)
+                if best.pool.varied
+                else fitness.gaps(simpler) > fitness.MARGIN
+            ).any()
+        ):
             return best
         best = simpler[broken][[int(_cost(simpler[broken]).argmin())]]
 
@@ -104,9 +140,15 @@ def _cost(models: Population) -> Any:
 def _simpler(model: Population) -> Population:
     counts, used = model.counts[0], np.flatnonzero(model.counts[0])
     each = np.eye(len(counts), dtype=np.int64)[used]
-    shares = np.concatenate([2.0 ** -np.arange(1, int(counts.max(initial=1)).bit_length() + 1), [0, 0.75, 0.9]])[:, None, None]
+    shares = np.concatenate([2.0 ** -np.arange(1, int(counts.max(initial=1)).bit_length() + 1), [0, 0.75, 0.9]])[
+        :, None, None
+    ]
     fewer = [np.ceil(counts * shares[:, 0]), np.floor(counts * shares[:, 0]), counts - each, counts - (counts > 1)]
-    fewer += [np.where(each, np.ceil(counts * shares), counts), counts - each[:, None] - each, counts + (each[:, None] - each) * counts[used, None]]
+    fewer += [
+        np.where(each, np.ceil(counts * shares), counts),
+        counts - each[:, None] - each,
+        counts + (each[:, None] - each) * counts[used, None],
+    ]
     options = np.maximum(np.concatenate([np.reshape(x, (-1, len(counts))) for x in fewer]), 0).astype(np.int64)
     parts = [replace(model[np.zeros(len(options), np.intp)], counts=options)]
     if model.pool.varied:

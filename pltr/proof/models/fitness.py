@@ -26,7 +26,9 @@ MARGIN = 1e-7
 def is_quick(atom: core.Atom) -> bool:
     """Whether an atom is worked out for all the models at once."""
     if isinstance(atom, core.Test):
-        return atom.predicate.summarise in (moments.of_each, ranks.rank_sums) and atom.predicate.score is not moments.anova
+        return (
+            atom.predicate.summarise in (moments.of_each, ranks.rank_sums) and atom.predicate.score is not moments.anova
+        )
     return not find(atom, core.Aggregate)
 
 
@@ -71,7 +73,9 @@ def _atom(atom: core.Atom, population: Population) -> Bounds:
         each = (PlainEvidence(atom, Database(tables_of(population, k), database.settings)) for k in range(size))
         return tuple(np.array([(found.lower, found.upper) for found in each]).T)
     assert isinstance(atom, core.Rule | core.Plain)
-    proposition, counted = (atom.quantifier.proposition, (atom.table,)) if isinstance(atom, core.Rule) else over_cells(atom.comparison)
+    proposition, counted = (
+        (atom.quantifier.proposition, (atom.table,)) if isinstance(atom, core.Rule) else over_cells(atom.comparison)
+    )
     tallies, missing = [database.tally(each) for each in counted], database.settings.missing
     lower = upper = decisions.is_true(proposition, tallies, missing)
     if missing != "optimistic" and any(np.any(tally.unknown) for tally in tallies):
@@ -85,13 +89,28 @@ def _p_values(test: core.Test, population: Population) -> Any:
     for term in test.samples:
         chosen = sample_cards(test.samples if predicate.design.by_object else [term], database)
         weights = [database.within(card, name) for name, card in chosen.items()] or [0 * population.counts]
-        columns = [[database.relations[name].columns[x].values.reshape(population.counts.shape) for name in chosen] or weights for x in term.schema]
-        samples.append((np.nan_to_num(np.stack([np.hstack(parts) for parts in columns], axis=2, dtype=np.float64)), np.hstack(weights)))
+        columns = [
+            [database.relations[name].columns[x].values.reshape(population.counts.shape) for name in chosen] or weights
+            for x in term.schema
+        ]
+        samples.append(
+            (
+                np.nan_to_num(np.stack([np.hstack(parts) for parts in columns], axis=2, dtype=np.float64)),
+                np.hstack(weights),
+            )
+        )
     if not is_quick(test):
-        drawn = ([np.repeat(x[k] if x.shape[2] > 1 else x[k, :, 0], counts[k], axis=0) for x, counts in samples] for k in range(len(population)))
+        drawn = (
+            [np.repeat(x[k] if x.shape[2] > 1 else x[k, :, 0], counts[k], axis=0) for x, counts in samples]
+            for k in range(len(population))
+        )
         return np.array([predicate.run(each, test.hypothesis).p_value for each in drawn])
     flat = [(x[..., 0], counts) for x, counts in samples]
-    summary = _rank_sums(*flat, float(test.hypothesis.delta)) if predicate.summarise is ranks.rank_sums else [_moments(*each) for each in flat]
+    summary = (
+        _rank_sums(*flat, float(test.hypothesis.delta))
+        if predicate.summarise is ranks.rank_sums
+        else [_moments(*each) for each in flat]
+    )
     enough = np.min([counts.sum(axis=1) for _, counts in flat], axis=0) >= predicate.least
     return np.where(enough, predicate.score(summary, test.hypothesis).p_value, np.nan)
 

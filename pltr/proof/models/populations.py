@@ -31,7 +31,10 @@ class Pool:
 
     def column(self, relation: str, attribute: str) -> Column:
         if (relation, attribute) not in self._columns:
-            values = [kind.example[attribute] if kind.relation == relation else 0 for kind in self.kinds.kinds[: len(self.owners)]]
+            values = [
+                kind.example[attribute] if kind.relation == relation else 0
+                for kind in self.kinds.kinds[: len(self.owners)]
+            ]
             self._columns[relation, attribute] = rows.column(self.kinds.schemas[relation][attribute], values)
         return self._columns[relation, attribute]
 
@@ -54,7 +57,9 @@ class Population:
         return len(self.kinds)
 
     def __getitem__(self, chosen: Any) -> Population:
-        return Population(self.pool, self.kinds[chosen], self.counts[chosen], self.values[chosen], self.intervals[chosen])
+        return Population(
+            self.pool, self.kinds[chosen], self.counts[chosen], self.values[chosen], self.intervals[chosen]
+        )
 
     @staticmethod
     def join(parts: Sequence[Population]) -> Population:
@@ -87,7 +92,9 @@ class Weighted(Database):
 
     def __init__(self, population: Population) -> None:
         names = population.pool.kinds.schemas
-        super().__init__({name: population.relation(name) for name in names}, population.pool.kinds.claim.scope.settings)
+        super().__init__(
+            {name: population.relation(name) for name in names}, population.pool.kinds.claim.scope.settings
+        )
         self.weights = {name: population.weights(name) for name in names}
 
     def within(self, card: Card, name: str) -> Any:

@@ -48,21 +48,34 @@ class Witness:
         relations = {}
         for name, schema in self.scope.schemas.items():
             own = self.scope.relations.get(name, Relation({}, 0))
-            filler = {x: rows.column(domain, [0 if domain.categories or not domain.discrete else None]) for x, domain in schema.items()}
+            filler = {
+                x: rows.column(domain, [0 if domain.categories or not domain.discrete else None])
+                for x, domain in schema.items()
+            }
             spare = np.zeros(own.size, np.intp)
             relations[name] = Relation({x: own.columns.get(x) or filler[x].take(spare) for x in schema}, own.size)
         return replace(self.scope, relations=relations)
 
     def to_json(self) -> dict[str, Any]:
         values = [{"formula": value.formula, "lower": value.lower, "upper": value.upper} for value in self.values]
-        return {"tables": {name: vars(table) for name, table in self.tables.items()}, "symbols": self.symbols, "values": values}
+        return {
+            "tables": {name: vars(table) for name, table in self.tables.items()},
+            "symbols": self.symbols,
+            "values": values,
+        }
 
 
 def tables_of(population: Population, k: int) -> dict[str, Relation]:
     """One model, with its rows written out."""
     database, slots = population.database, population.counts.shape[1]
-    chosen = {name: k * slots + np.repeat(np.arange(slots, dtype=np.int32), weights[k]) for name, weights in database.weights.items()}
-    return {name: Relation({x: c.take(chosen[name]) for x, c in each.columns.items()}, len(chosen[name])) for name, each in database.relations.items()}
+    chosen = {
+        name: k * slots + np.repeat(np.arange(slots, dtype=np.int32), weights[k])
+        for name, weights in database.weights.items()
+    }
+    return {
+        name: Relation({x: c.take(chosen[name]) for x, c in each.columns.items()}, len(chosen[name]))
+        for name, each in database.relations.items()
+    }
 
 
 def confirmed(model: Population) -> Witness | None:
@@ -73,7 +86,9 @@ def confirmed(model: Population) -> Witness | None:
     database = Database(tables_of(model, 0), claim.scope.settings)
     meanings: dict[Hashable, Interval] = {}
     for atom, bounds in zip(model.pool.symbols, model.intervals[0].tolist(), strict=True):
-        meanings.setdefault(_arguments(atom, database), Interval(*(Fraction(x).limit_denominator(10**9) for x in bounds)))
+        meanings.setdefault(
+            _arguments(atom, database), Interval(*(Fraction(x).limit_denominator(10**9) for x in bounds))
+        )
 
     def interpretation(atom: core.Uninterpreted, database: Database) -> Interval:
         return meanings.get(_arguments(atom, database), UNKNOWN)
@@ -85,8 +100,12 @@ def confirmed(model: Population) -> Witness | None:
         return None
     intervals = {str(atom.written): interpretation(atom, database) for atom in model.pool.symbols}
     symbols = {text: (float(x.lower), float(x.upper)) for text, x in intervals.items()}
-    tables = {name: _table(model.database.relations[name], weights[0]) for name, weights in model.database.weights.items()}
-    return Witness(tables, values, symbols, replace(claim.scope, relations=database.relations, interpretation=interpretation))
+    tables = {
+        name: _table(model.database.relations[name], weights[0]) for name, weights in model.database.weights.items()
+    }
+    return Witness(
+        tables, values, symbols, replace(claim.scope, relations=database.relations, interpretation=interpretation)
+    )
 
 
 def _arguments(atom: core.Uninterpreted, database: Database) -> Hashable:
@@ -94,7 +113,9 @@ def _arguments(atom: core.Uninterpreted, database: Database) -> Hashable:
 
     def relation(term: core.Term) -> Hashable:
         found = database.rows(term).items()
-        return frozenset(term.schema), frozenset((name, x.sure.tobytes(), x.possible.tobytes()) for name, x in found if x.possible.any())
+        return frozenset(term.schema), frozenset(
+            (name, x.sure.tobytes(), x.possible.tobytes()) for name, x in found if x.possible.any()
+        )
 
     return atom.name, *map(relation, atom.terms)
 
@@ -104,11 +125,18 @@ def _table(slots: Relation, counts: Any) -> Table:
     for k in np.flatnonzero(counts).tolist():
         row = tuple(_shown(value, slots.schema[name]) for name, value in rows.row_of(slots, k).items())
         merged[row] = merged.get(row, 0) + int(counts[k])
-    order = sorted(merged, key=lambda row: [(value is None, value or 0) if not isinstance(value, str) else (False, value) for value in row])
+    order = sorted(
+        merged,
+        key=lambda row: [
+            (value is None, value or 0) if not isinstance(value, str) else (False, value) for value in row
+        ],
+    )
     return Table(list(slots.schema), [list(row) for row in order], [merged[row] for row in order])
 
 
 def _shown(value: Any, domain: Domain) -> Any:
     if value is None:
         return None
-    return domain.categories[value] if domain.discrete else dates.spell(value) if domain.kind is Kind.DATE else value + 0
+    return (
+        domain.categories[value] if domain.discrete else dates.spell(value) if domain.kind is Kind.DATE else value + 0
+    )

@@ -64,14 +64,22 @@ class _Judge:
         if self.complete:
             return True
         row = UnknownRow(self.schema, self.settings.missing, self.budget)
-        row.script.require(smt.either(*(smt.app("distinct", x, y) for x, y in zip(row.meets(self.condition), row.meets(other), strict=True))))
+        row.script.require(
+            smt.either(
+                *(smt.app("distinct", x, y) for x, y in zip(row.meets(self.condition), row.meets(other), strict=True))
+            )
+        )
         return row.solver.solve() is False
 
 
 def _minimal_forms(condition: Proposition, judge: _Judge) -> Iterator[Proposition]:
     """SymPy's least normal forms in two-valued logic. Combinations of atoms that were not seen may go either way."""
     atoms = list(dict.fromkeys(_leaves(condition)))
-    atoms = [atom for k, atom in enumerate(atoms) if ranges.merged(atom, False, False) not in atoms[:k] or judge.settings.missing == "ignore"]
+    atoms = [
+        atom
+        for k, atom in enumerate(atoms)
+        if ranges.merged(atom, False, False) not in atoms[:k] or judge.settings.missing == "ignore"
+    ]
     if len(atoms) > _MOST_FOR_SYMPY:
         return
     import sympy
@@ -79,7 +87,11 @@ def _minimal_forms(condition: Proposition, judge: _Judge) -> Iterator[Propositio
     values = [judge.database.cards(atom, "") for atom in (*atoms, condition)]
     columns = [cards.unpack(value.sure, judge.sample.size).tolist() for value in values]
     known = [cards.unpack(value.sure | ~value.possible, judge.sample.size).tolist() for value in values]
-    seen = {row[:-1]: row[-1] for row, sure in zip(zip(*columns, strict=True), zip(*known, strict=True), strict=True) if all(sure)}
+    seen = {
+        row[:-1]: row[-1]
+        for row, sure in zip(zip(*columns, strict=True), zip(*known, strict=True), strict=True)
+        if all(sure)
+    }
     symbols = sympy.symbols(f"x:{len(atoms)}")
     true = [list(map(int, row)) for row, value in seen.items() if value]
     free = [list(map(int, row)) for row in product((False, True), repeat=len(atoms)) if row not in seen]
@@ -90,7 +102,9 @@ def _minimal_forms(condition: Proposition, judge: _Judge) -> Iterator[Propositio
         if form in symbols:
             return atoms[symbols.index(form)]
         parts = tuple(map(back, sorted(form.args, key=lambda part: min(map(symbols.index, part.free_symbols)))))
-        return Not(parts[0]) if isinstance(form, sympy.Not) else And(parts) if isinstance(form, sympy.And) else Or(parts)
+        return (
+            Not(parts[0]) if isinstance(form, sympy.Not) else And(parts) if isinstance(form, sympy.And) else Or(parts)
+        )
 
     yield from (back(form(symbols, true, free)) for form in (sympy.SOPform, sympy.POSform))
 

@@ -54,7 +54,9 @@ def simplify(node: Node, scope: Scope, seconds: float = limits.CHECK_SECONDS) ->
         stages.append(_Simplifier(scope, budget).parts(node, scope))
         if not is_term(node, scope):
             stages.append(_tidied(stages[-1]))
-            while shorter := next((x for x in map(_tidied, _with_one_less(stages[-1])) if _equivalent(x, stages[-1], scope, budget)), None):
+            while shorter := next(
+                (x for x in map(_tidied, _with_one_less(stages[-1])) if _equivalent(x, stages[-1], scope, budget)), None
+            ):
                 stages.append(shorter)
 
     budget.run(work)
@@ -73,14 +75,25 @@ class _Simplifier:
                 return self.parts(definition.body, scope.inside(definition))
             if isinstance(part, nodes.Rule | nodes.Table):
                 term = resolve_term(part.term, scope)
-                antecedent, succedent = (self._condition(resolve_condition(x, term.schema, scope)) for x in (part.antecedent, part.succedent))
+                antecedent, succedent = (
+                    self._condition(resolve_condition(x, term.schema, scope)) for x in (part.antecedent, part.succedent)
+                )
                 part = replace(part, term=self._term(term), antecedent=antecedent, succedent=succedent)
-                return replace(part, quantifier=self._quantifier(part.quantifier, scope)) if isinstance(part, nodes.Rule) else part
+                return (
+                    replace(part, quantifier=self._quantifier(part.quantifier, scope))
+                    if isinstance(part, nodes.Rule)
+                    else part
+                )
             if isinstance(part, nodes.Call):
                 return replace(part, arguments=rewrite(part.arguments, replacement))
             if isinstance(part, nodes.Test):
-                options = tuple(replace(x, right=self.parts(x.right, scope)) if isinstance(x, nodes.Compare) else x for x in part.arguments)
-                return replace(part, left=self.parts(part.left, scope), arguments=options, right=self.parts(part.right, scope))
+                options = tuple(
+                    replace(x, right=self.parts(x.right, scope)) if isinstance(x, nodes.Compare) else x
+                    for x in part.arguments
+                )
+                return replace(
+                    part, left=self.parts(part.left, scope), arguments=options, right=self.parts(part.right, scope)
+                )
             return None
 
         return rewrite(node, replacement)
@@ -92,7 +105,11 @@ class _Simplifier:
         selections = [(base, self._condition(condition_of(term, base.name))) for base in find(term, core.Base)]
         operands = []
         for base, condition in selections:
-            selected: Node = nodes.Name(base.name) if condition == nodes.Boolean(True) else nodes.Call(nodes.Name(base.name), (condition,))
+            selected: Node = (
+                nodes.Name(base.name)
+                if condition == nodes.Boolean(True)
+                else nodes.Call(nodes.Name(base.name), (condition,))
+            )
             projected = list(base.schema) != list(term.schema)
             operands.append(nodes.Index(selected, tuple(map(nodes.Name, term.schema))) if projected else selected)
         return nodes.Chain(("|",) * (len(operands) - 1), tuple(operands)) if len(operands) > 1 else operands[0]
@@ -128,8 +145,17 @@ def _tidied(node: Node) -> Node:
             return replace(node, operands=tuple(map(_tidied, operands)))
         case nodes.Connective(operator, operands):
             unit = nodes.Boolean(operator == "and")
-            parts = [x for part in map(_tidied, operands) for x in (part.operands if _joins(part, operator) else [part]) if x != unit]  # type: ignore[attr-defined]
-            return nodes.Boolean(not unit.value) if nodes.Boolean(not unit.value) in parts else nodes.joined(operator, tuple(parts))
+            parts = [
+                x
+                for part in map(_tidied, operands)
+                for x in (part.operands if _joins(part, operator) else [part])
+                if x != unit
+            ]  # type: ignore[attr-defined]
+            return (
+                nodes.Boolean(not unit.value)
+                if nodes.Boolean(not unit.value) in parts
+                else nodes.joined(operator, tuple(parts))
+            )
     return node
 
 
@@ -143,7 +169,9 @@ def _negated(node: Node) -> Node:
             return operand
         case nodes.Boolean(value):
             return nodes.Boolean(not value)
-        case nodes.Connective("and" | "or" as operator, operands) if 2 * sum(isinstance(x, nodes.Not) for x in operands) >= len(operands):
+        case nodes.Connective("and" | "or" as operator, operands) if 2 * sum(
+            isinstance(x, nodes.Not) for x in operands
+        ) >= len(operands):
             return nodes.Connective("or" if operator == "and" else "and", tuple(map(_negated, operands)))
     return nodes.Not(node)
 
@@ -156,11 +184,15 @@ def _with_one_less(node: Node) -> Iterator[Node]:
             for k in reversed(range(len(operands))):
                 yield nodes.joined(operator, operands[:k] + operands[k + 1 :])
             for k, operand in enumerate(operands):
-                yield from (nodes.joined(operator, (*operands[:k], x, *operands[k + 1 :])) for x in _with_one_less(operand))
+                yield from (
+                    nodes.joined(operator, (*operands[:k], x, *operands[k + 1 :])) for x in _with_one_less(operand)
+                )
 
 
 def _equivalent(shorter: Node, longer: Node, scope: Scope, budget: Budget) -> bool:
     """A claim says nothing of the models where a test is undefined, so no test is dropped."""
     budget.check()
     one, other = resolve_formula(shorter, scope), resolve_formula(longer, scope)
-    return not find(other, core.Test) and bool(check(Claim((one,), other, scope, equivalence=True, seconds=_SECONDS_FOR_A_STEP)))
+    return not find(other, core.Test) and bool(
+        check(Claim((one,), other, scope, equivalence=True, seconds=_SECONDS_FOR_A_STEP))
+    )

@@ -31,7 +31,10 @@ def merged(condition: Proposition, ignoring: bool, wanted: bool = True) -> Propo
             groups = defaultdict(list)
             for part in _flat(kind, [merged(operand, ignoring, wanted) for operand in operands]):
                 groups[_subject(part, ignoring) or part].append(part)
-            parts = [_on_one(key, kind(tuple(group))) if isinstance(key, core.Attribute) else key for key, group in groups.items()]
+            parts = [
+                _on_one(key, kind(tuple(group))) if isinstance(key, core.Attribute) else key
+                for key, group in groups.items()
+            ]
             return joined(kind, parts)
     return condition if wanted else Not(condition)
 
@@ -73,11 +76,21 @@ def _on_one(attribute: core.Attribute, condition: Proposition) -> Proposition:
         return Truth(bool(categories)) if trivial else core.Member(attribute, categories)
     edges = sorted({found[1] for atom in find(condition, Comparison) if (found := threshold_of(atom))})
     pieces = _pieces(attribute, edges)
-    answers = [arithmetic.is_true(condition, {attribute: point}) for point, _, _ in pieces] if len(edges) < 300 else None
+    answers = (
+        [arithmetic.is_true(condition, {attribute: point}) for point, _, _ in pieces] if len(edges) < 300 else None
+    )
     if answers is None or (len(set(answers)) == 1 and domain.optional):
         return condition
-    runs = [[piece for piece, _ in run] for met, run in groupby(zip(pieces, answers, strict=True), lambda pair: pair[1]) if met]
-    if answers.count(False) == 1 and (gap := pieces[answers.index(False)])[1] == Comparison(">=", attribute, Constant(gap[0])) and len(runs) == 2:
+    runs = [
+        [piece for piece, _ in run]
+        for met, run in groupby(zip(pieces, answers, strict=True), lambda pair: pair[1])
+        if met
+    ]
+    if (
+        answers.count(False) == 1
+        and (gap := pieces[answers.index(False)])[1] == Comparison(">=", attribute, Constant(gap[0]))
+        and len(runs) == 2
+    ):
         if gap[2] == Comparison("<=", attribute, Constant(gap[0])):
             return Comparison("!=", attribute, Constant(gap[0]))
     return joined(Or, [_run(attribute, run[0][1], run[-1][2]) for run in runs])
@@ -87,7 +100,13 @@ def _categories(condition: Proposition, every: frozenset[str | bool]) -> frozens
     if isinstance(condition, core.Member):
         return condition.categories
     parts = [_categories(part, every) for part in children(condition)]
-    return every - parts[0] if isinstance(condition, Not) else every.intersection(*parts) if isinstance(condition, And) else frozenset().union(*parts)
+    return (
+        every - parts[0]
+        if isinstance(condition, Not)
+        else every.intersection(*parts)
+        if isinstance(condition, And)
+        else frozenset().union(*parts)
+    )
 
 
 def _pieces(attribute: core.Attribute, edges: list[Fraction]) -> list[tuple[Fraction, Proposition, Proposition]]:

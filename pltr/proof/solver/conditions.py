@@ -29,7 +29,9 @@ class UnknownRow:
         self.known = {name: script.declare("Bool") if domain.optional else smt.TRUE for name, domain in schema.items()}
         for name, domain in schema.items():
             if domain.discrete and domain.kind is not Kind.BOOLEAN:
-                script.require(smt.implies(self.known[name], app("<", "(- 1)", self.values[name], str(len(domain.categories)))))
+                script.require(
+                    smt.implies(self.known[name], app("<", "(- 1)", self.values[name], str(len(domain.categories))))
+                )
         self._seen: dict[int, tuple[Proposition, tuple[str, str]]] = {}
         self._solver: Solver | None = None
 
@@ -56,7 +58,10 @@ class UnknownRow:
                 sure, possible = self.meets(operand)
                 return smt.negated(possible), smt.negated(sure)
             case And(operands) | Or(operands):
-                join, (sures, possibles) = smt.both if isinstance(condition, And) else smt.either, zip(*map(self.meets, operands), strict=True)
+                join, (sures, possibles) = (
+                    smt.both if isinstance(condition, And) else smt.either,
+                    zip(*map(self.meets, operands), strict=True),
+                )
                 return join(*sures), join(*possibles)
             case Iff(left, right):
                 return self.meets(Or((And((left, right)), Not(Or((left, right))))))
@@ -71,7 +76,9 @@ class UnknownRow:
                 return self._among(attribute.name, categories)
             case core.Match("=" | "!=" as sign, left, right):
                 shared = (c for c in left.domain.categories if c in right.domain.codes)
-                same = smt.either(*(smt.both(self._among(left.name, [c]), self._among(right.name, [c])) for c in shared))
+                same = smt.either(
+                    *(smt.both(self._among(left.name, [c]), self._among(right.name, [c])) for c in shared)
+                )
                 return same if sign == "=" else smt.negated(same)
             case core.Match(sign, left, right):
                 return app(sign, self.values[left.name], self.values[right.name])
@@ -95,4 +102,7 @@ class UnknownRow:
             value = max(-(2**62), min(value, 2**62))
             return float(value) if self.schema[name].kind in (Kind.REAL, Kind.DATE) else int(value)
 
-        return {name: number(name, value) if there else None for name, value, there in zip(self.schema, values, known, strict=True)}
+        return {
+            name: number(name, value) if there else None
+            for name, value, there in zip(self.schema, values, known, strict=True)
+        }

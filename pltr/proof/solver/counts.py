@@ -101,7 +101,10 @@ class Question:
         # Each bound has a completion to show for it. That the others agree is asserted only of the likeliest ones.
         self.lowering.exact = False
         shown = [self._holds(proposition, [self._any_completion(tally) for tally in tallies]) for _ in range(2)]
-        extremes = [self._holds(proposition, [_sent(tally, each) for tally, each in zip(tallies, best, strict=True)]) for best in _likeliest(proposition, len(tallies))]
+        extremes = [
+            self._holds(proposition, [_sent(tally, each) for tally, each in zip(tallies, best, strict=True)])
+            for best in _likeliest(proposition, len(tallies))
+        ]
         every, some = self.script.define(smt.both(*shown, *extremes)), self.script.define(smt.either(*shown, *extremes))
         return (some if missing == "optimistic" else every), some
 
@@ -131,7 +134,11 @@ class Question:
         for one, other in combinations([atom for atom in self.atoms if isinstance(atom, core.Uninterpreted)], 2):
             pairs = list(zip(one.terms, other.terms, strict=False))
             if one.name == other.name and all(x.schema.keys() == y.schema.keys() for x, y in pairs):
-                apart = [self.kinds.having(x, side) != self.kinds.having(y, side) for x, y in pairs for side in (SURELY, POSSIBLY)]
+                apart = [
+                    self.kinds.having(x, side) != self.kinds.having(y, side)
+                    for x, y in pairs
+                    for side in (SURELY, POSSIBLY)
+                ]
                 equal = (app("=", x, y) for x, y in zip(self.atoms[one], self.atoms[other], strict=True))
                 self.law(SAME_ROWS, smt.implies(self.none(np.any(apart, axis=0)), smt.both(*equal)))
 
@@ -144,14 +151,21 @@ class Question:
                 return ((smt.TRUE if value else smt.FALSE) if crisp else str(int(value)),) * 2
             case core.Negation(operand):
                 lower, upper = self._bounds(operand)
-                return (smt.negated(upper), smt.negated(lower)) if crisp else (app("-", "1", upper), app("-", "1", lower))
+                return (
+                    (smt.negated(upper), smt.negated(lower)) if crisp else (app("-", "1", upper), app("-", "1", lower))
+                )
             case core.Conjunction(operands) | core.Disjunction(operands):
-                conjunction, (lowers, uppers) = isinstance(formula, core.Conjunction), zip(*map(self._bounds, operands), strict=True)
+                conjunction, (lowers, uppers) = (
+                    isinstance(formula, core.Conjunction),
+                    zip(*map(self._bounds, operands), strict=True),
+                )
                 if crisp:
                     join = smt.both if conjunction else smt.either
                     return self.script.define(join(*lowers)), self.script.define(join(*uppers))
                 if conjunction:
-                    return self._extreme(">", ["0", app("-", smt.total(lowers), str(len(lowers) - 1))]), self._extreme("<", uppers)
+                    return self._extreme(">", ["0", app("-", smt.total(lowers), str(len(lowers) - 1))]), self._extreme(
+                        "<", uppers
+                    )
                 return self._extreme(">", lowers), self._extreme("<", ["1", smt.total(uppers)])
         assert isinstance(formula, core.Atom)
         if crisp or isinstance(formula, core.Test | core.Uninterpreted):
@@ -167,7 +181,10 @@ class Question:
         """Assert that the conclusion fails, and give the switch that makes each premise hold."""
         claim, (*premises, (lower, upper)) = self.claim, values
         if claim.whole_interval:
-            return [self.script.switch(smt.either(app("distinct", x, lower), app("distinct", y, upper))) for x, y in premises]
+            return [
+                self.script.switch(smt.either(app("distinct", x, lower), app("distinct", y, upper)))
+                for x, y in premises
+            ]
         level = smt.numeral(claim.level) if claim.level is not None else self.script.declare("Real")
         if claim.level is None:
             self.script.require(app("<=", level, "1"))
@@ -187,7 +204,10 @@ def _likeliest(proposition: Proposition, tables: int) -> Iterator[list[list[int]
     seen = []
     for goal in [trends.normal(proposition), *atoms] if not find(proposition, core.Aggregate) else []:
         for pick in min, max:
-            best = [[pick((1 << k for k in range(len(PLACES)) if set >> k & 1), default=0) for set in table] for table in decisions.best_places(goal, tables)]
+            best = [
+                [pick((1 << k for k in range(len(PLACES)) if set >> k & 1), default=0) for set in table]
+                for table in decisions.best_places(goal, tables)
+            ]
             if best not in seen:
                 seen.append(best)
                 yield best

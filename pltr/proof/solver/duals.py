@@ -47,12 +47,23 @@ class Outcome(NamedTuple):
 
 def prove(claim: Claim, kinds: Kinds, budget: Budget) -> Outcome | None:
     """None if the claim is not of this shape."""
-    optional = claim.scope.settings.missing != "ignore" and any(attribute.domain.optional for attribute in claim.find(core.Attribute))
+    optional = claim.scope.settings.missing != "ignore" and any(
+        attribute.domain.optional for attribute in claim.find(core.Attribute)
+    )
     if claim.equivalence or claim.strictly or claim.level == 0 or optional:
         return None
     try:
-        given = [x for k, premise in enumerate(claim.premises) for part in _parts(premise) for x in _all(trends.normal(part[0]), part[1], k, kinds)]
-        denials = [list(_all(x, counted, None, kinds)) for whole, counted in _parts(claim.conclusion) for x in _cases(trends.normal(whole, False))]
+        given = [
+            x
+            for k, premise in enumerate(claim.premises)
+            for part in _parts(premise)
+            for x in _all(trends.normal(part[0]), part[1], k, kinds)
+        ]
+        denials = [
+            list(_all(x, counted, None, kinds))
+            for whole, counted in _parts(claim.conclusion)
+            for x in _cases(trends.normal(whole, False))
+        ]
     except _NotLinear:
         return None
     used: set[int] = set()
@@ -82,10 +93,14 @@ def _parts(formula: core.Formula) -> list[tuple[Proposition, tuple[Counted, ...]
 
 
 def _cases(proposition: Proposition) -> tuple[Proposition, ...]:
-    return proposition.operands if isinstance(proposition, Or) else () if proposition == Truth(False) else (proposition,)
+    return (
+        proposition.operands if isinstance(proposition, Or) else () if proposition == Truth(False) else (proposition,)
+    )
 
 
-def _all(proposition: Proposition, counted: tuple[Counted, ...], premise: int | None, kinds: Kinds) -> Iterator[_Inequality]:
+def _all(
+    proposition: Proposition, counted: tuple[Counted, ...], premise: int | None, kinds: Kinds
+) -> Iterator[_Inequality]:
     match proposition:
         case Truth(value):
             yield _Inequality({}, int(value) - 1, premise)
@@ -105,7 +120,9 @@ def _all(proposition: Proposition, counted: tuple[Counted, ...], premise: int | 
 
 
 def _refute(system: list[_Inequality], kinds: Kinds, budget: Budget) -> Outcome | None:
-    matrix = np.array([[each.weights.get(feature, 0) for each in system] for feature in range(len(kinds.features))], object)
+    matrix = np.array(
+        [[each.weights.get(feature, 0) for each in system] for feature in range(len(kinds.features))], object
+    )
     rough = matrix.astype(np.float64)
     script = Script()
     names = [script.declare("Real") for _ in system]
@@ -113,7 +130,11 @@ def _refute(system: list[_Inequality], kinds: Kinds, budget: Budget) -> Outcome 
     def weighted(numbers: Any) -> str:
         return smt.total(app("*", smt.numeral(int(x)), name) for x, name in zip(numbers, names, strict=True) if x)
 
-    script.require(smt.both(*(app(">=", name, "0") for name in names), app("<=", weighted([each.constant for each in system]), "(- 1)")))
+    script.require(
+        smt.both(
+            *(app(">=", name, "0") for name in names), app("<=", weighted([each.constant for each in system]), "(- 1)")
+        )
+    )
     solver, met = Solver(script, budget, Theory.LINEAR), list[int]()
     for _ in range(_MOST_ROUNDS):
         if not (answer := solver.solve()):
@@ -126,7 +147,15 @@ def _refute(system: list[_Inequality], kinds: Kinds, budget: Budget) -> Outcome 
             if (found := _row_that_gains(kinds, gains)) is None:
                 return None
             if not found:
-                return Outcome(sorted({each.premise for each, x in zip(system, weights, strict=True) if x and each.premise is not None}))
+                return Outcome(
+                    sorted(
+                        {
+                            each.premise
+                            for each, x in zip(system, weights, strict=True)
+                            if x and each.premise is not None
+                        }
+                    )
+                )
             worst = [len(kinds) - 1]
         for k in worst:
             script.require(app("<=", weighted(matrix[kinds.matrix[k]].sum(axis=0, initial=0)), "0"))
@@ -140,7 +169,11 @@ def _row_that_gains(kinds: Kinds, gains: Any) -> bool | None:
     common = math.gcd(*whole) or 1
     for name in kinds.schemas:
         row, features = kinds.unknown_row(name)
-        terms = [(x, gain // common) if gain > 0 else (smt.negated(x), -gain // common) for x, gain in zip(features, whole, strict=True) if gain]
+        terms = [
+            (x, gain // common) if gain > 0 else (smt.negated(x), -gain // common)
+            for x, gain in zip(features, whole, strict=True)
+            if gain
+        ]
         enough = 1 - sum(gain // common for gain in whole if gain < 0)
         if not terms:
             continue

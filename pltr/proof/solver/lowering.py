@@ -6,13 +6,14 @@ solver may find a model that does not exist, but never misses one.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from typing import Any
 
 from pltr.proof.solver import smt
 from pltr.proof.solver.smt import Script, Theory, app
-from pltr.symbols import arithmetic, polynomials, reals
+from pltr.symbols import arithmetic, polynomials
 from pltr.symbols.expressions import (
     And,
     Apply,
@@ -26,6 +27,7 @@ from pltr.symbols.expressions import (
     minus,
 )
 from pltr.symbols.functions import FUNCTIONS
+from pltr.symbols.intervals import nearest
 from pltr.symbols.polynomials import Monomial, NoPolynomial, Polynomial, Ratio
 
 Leaves = Callable[[Any], Ratio]
@@ -107,7 +109,10 @@ class Lowering:
         whole = all(self.script.sorts[name] == "Int" for monomial in top.terms for name in monomial)
         term = self.script.define(self.text(top), "Int" if whole else "Real")
         if whole and top.degree == 1:
-            self.once((term, "gap"), lambda: self.script.require(f"(or (<= {term} (- 1)) (= {term} 0) (>= {term} 1))", [Theory.REAL]))
+            self.once(
+                (term, "gap"),
+                lambda: self.script.require(f"(or (<= {term} (- 1)) (= {term} 0) (>= {term} 1))", [Theory.REAL]),
+            )
         return app("distinct" if sign == "!=" else sign, term, "0")
 
     def _is_natural(self, polynomial: Polynomial) -> bool:
@@ -129,7 +134,9 @@ class Lowering:
         name = self.script.name(sort)
         self.script.write(f"(define-fun {name} () {sort} {app('*', *factors)})", _POLYNOMIAL)
         self.script.write(f"(declare-const {name} {sort})", [Theory.LINEAR])
-        self.script.require(app("=", app("=", name, "0"), smt.either(*(app("=", x, "0") for x in factors))), [Theory.LINEAR])
+        self.script.require(
+            app("=", app("=", name, "0"), smt.either(*(app("=", x, "0") for x in factors))), [Theory.LINEAR]
+        )
         if all(factor in self.naturals or factors.count(factor) % 2 == 0 for factor in factors):
             self.script.require(app(">=", name, "0"), [Theory.LINEAR])
         return name
@@ -146,10 +153,10 @@ class Lowering:
         return polynomials.expand(expression, other)
 
     def _irrational(self, constant: Expression) -> Ratio:
-        if (value := arithmetic.value(constant, {})) is None:
+        if (value := arithmetic.value(constant, {})) is None or math.isinf(nearest(value)):
             raise NoPolynomial
-        self.exact, name, near = False, self.script.declare("Real"), Fraction(float(reals.fraction(value)))
-        room = abs(near) / 10**12 + Fraction(1, 10**300)
+        self.exact, name, near = False, self.script.declare("Real"), Fraction(f"{nearest(value):.9e}")
+        room = abs(near) / 10**9 if near else Fraction(1, 10**9)
         self.script.require(app("<=", smt.numeral(near - room), name, smt.numeral(near + room)))
         return Ratio.of(name)
 
@@ -182,16 +189,20 @@ class Lowering:
             case "floor":
                 yield from (compare("<=", y, x), compare("<", x, y.plus(one)))
             case "exp":
-                yield from (compare(">", y, zero), compare(">=", y, x.plus(one)), app("=", compare("<", y, one), compare("<", x, zero)))
+                yield from (
+                    compare(">", y, zero),
+                    compare(">=", y, x.plus(one)),
+                    app("=", compare("<", y, one), compare("<", x, zero)),
+                )
             case "log" | "log2":
                 yield from (app("=", compare(sign, y, zero), compare(sign, x, one)) for sign in "<>")
             case "year" | "month" | "weekday":
-                yield from (compare(sign, y, Ratio.of(end)) for sign, end in zip((">=", "<="), _CALENDAR[function], strict=True))
-            case "binomial_tail" if all(self.script.sorts[v] == "Int" for r in arguments[:2] for m in r.top.terms for v in m):
-                # A binomial's median is at least its mean rounded down.
-                if not any(r.bottom != polynomials.ONE for r in arguments[:2]):
-                    beyond = compare(">", x, arguments[2].times(x.plus(arguments[1])))
-                    yield smt.either(compare(">=", y, Ratio.of(Fraction(1, 2))), beyond)
+                yield from (
+                    compare(sign, y, Ratio.of(end)) for sign, end in zip((">=", "<="), _CALENDAR[function], strict=True)
+                )
+            case "binomial_tail":  # the median is at least the mean rounded down
+                unlikely = smt.both(*map(self._is_whole, arguments[:2]), compare("<", y, Ratio.of(Fraction(1, 2))))
+                yield smt.implies(unlikely, compare(">", x, arguments[2].times(x.plus(arguments[1]))))
         if function in _CHANCES:
             yield compare("<=", y, one)
             yield smt.implies(compare("=", x, zero), compare("=", y, one))
@@ -203,9 +214,25 @@ class Lowering:
             return smt.implies(smt.both(*(self.compare("=", *pair) for pair in pairs)), self.compare("=", y, other))
         laws = []
         for sign, mirrored in ("<=", ">="), (">=", "<="):
-            ordered = (self.compare(sign if way > 0 else mirrored, *pair) for way, pair in zip(directions, pairs, strict=True))
+            ordered = (
+                self.compare(sign if way > 0 else mirrored, *pair) for way, pair in zip(directions, pairs, strict=True)
+            )
             laws.append(smt.implies(smt.both(*ordered), self.compare(sign, y, other)))
+        if function == "fisher_tail":  # Rauch's F-property
+            (a, b, c, d), (e, f, g, h) = xs, others
+            alike = smt.both(self.compare("=", a, e), self.compare("=", d, h), self.compare("=", b.plus(c), f.plus(g)))
+            for far, near, p, q in (b, (f, g), y, other), (f, (b, c), other, y):
+                further = smt.both(alike, *(self.compare(">=", far, each) for each in near))
+                laws.append(
+                    smt.implies(smt.both(further, *map(self._is_whole, (b, c, f, g))), self.compare("<=", p, q))
+                )
         return smt.both(*laws)
+
+    def _is_whole(self, x: Ratio) -> str:
+        whole = x.bottom == polynomials.ONE and all(
+            self.script.sorts[name] == "Int" for monomial in x.top.terms for name in monomial
+        )
+        return smt.TRUE if whole else smt.FALSE
 
 
 def _orders(function: str) -> list[tuple[int, ...]]:

@@ -111,7 +111,8 @@ class Solver:
         self._read = 0
         self._context = z3.Context()
         budget.watch(self._context)
-        self._send("(set-option :produce-unsat-cores true)" if theory is Theory.LINEAR else "")
+        if theory is Theory.LINEAR:
+            z3.Z3_eval_smtlib2_string(self._context.ref(), "(set-option :produce-unsat-cores true)")
 
     def _send(self, commands: str) -> str:
         lines, self._read = self.script.lines[self._read :], len(self.script.lines)
@@ -132,8 +133,9 @@ class Solver:
         """Whether the script has a model in which these names are true; None if the effort was not enough."""
         assumed = " ".join(assumptions)
         question = f"(check-sat-assuming ({assumed}))"
-        if self.theory is Theory.REAL:
-            question = f"(check-sat-using qfnra-nlsat {assumed})"
+        if self.theory is Theory.REAL:  # its tactic takes no assumptions
+            z3.Z3_eval_smtlib2_string(self._context.ref(), "(pop)" * bool(self._read))
+            question = f"(push)(assert (and true {assumed}))(check-sat-using qfnra-nlsat)"
         limit = "(set-option :reproducible-resource-limit {})".format
         answer = {"sat": True, "unsat": False}.get(self._send(limit(effort) + question + limit(0)).strip())
         if answer is None and "keyboard" in self._send("(get-info :reason-unknown)"):

@@ -54,7 +54,11 @@ class _Tail(NamedTuple):
     @property
     def name(self) -> str:
         """Empty for a user's test, of which no law is known."""
-        return self.predicate.name if PREDICATES.get((self.predicate.name, self.predicate.design)) is self.predicate else ""
+        return (
+            self.predicate.name
+            if PREDICATES.get((self.predicate.name, self.predicate.design)) is self.predicate
+            else ""
+        )
 
     def opposite(self) -> _Tail:
         if self.predicate.design in (Design.TWO_SAMPLES, Design.PAIRED):
@@ -77,7 +81,10 @@ class Statistics:
     def _same(self, ones: tuple[_Sample, ...], others: tuple[_Sample, ...]) -> str:
         if [x.attributes for x in ones] != [x.attributes for x in others]:
             return smt.FALSE
-        apart = [np.frombuffer(x.kinds, np.bool_) != np.frombuffer(y.kinds, np.bool_) for x, y in zip(ones, others, strict=True)]
+        apart = [
+            np.frombuffer(x.kinds, np.bool_) != np.frombuffer(y.kinds, np.bool_)
+            for x, y in zip(ones, others, strict=True)
+        ]
         return self.question.none(np.any(apart, axis=0))
 
     def p_value(self, test: core.Test) -> str:
@@ -108,16 +115,29 @@ class Statistics:
         if tail.name in _OF_MEANS and tail.side == "greater":
             means = [self._number("mean", sample) for sample in tail.samples]
             lead = app("-", *means, smt.numeral(tail.delta))
-            yield MEANS, smt.both(app("=", app("<", p, _HALF), app(">", lead, "0")), app("=", app(">", p, _HALF), app("<", lead, "0")))
+            yield (
+                MEANS,
+                smt.both(
+                    app("=", app("<", p, _HALF), app(">", lead, "0")), app("=", app(">", p, _HALF), app("<", lead, "0"))
+                ),
+            )
 
     def relate(self) -> None:
         """Assert the laws that join several tests or aggregates."""
         for (one, p), (other, q) in permutations(self.tails.items(), 2):
             for name, samples, law in _pair_laws(one, p, other, q):
                 self.question.law(name, smt.implies(self._same(samples, other.samples), law))
-        chains = [(tail, p) for tail, p in self.tails.items() if tail.name == "z" and tail.side == "greater" and len(tail.samples) == 2]
+        chains = [
+            (tail, p)
+            for tail, p in self.tails.items()
+            if tail.name == "z" and tail.side == "greater" and len(tail.samples) == 2
+        ]
         for (x, p), (y, q), (z, r) in product(chains, repeat=3):
-            if x.samples[1] == y.samples[0] and z.samples == (x.samples[0], y.samples[1]) and z.delta <= x.delta + y.delta:
+            if (
+                x.samples[1] == y.samples[0]
+                and z.samples == (x.samples[0], y.samples[1])
+                and z.delta <= x.delta + y.delta
+            ):
                 significant = smt.both(app("<=", p, _HALF), app("<=", q, _HALF))
                 self.question.law(TRIANGLE, smt.implies(significant, smt.either(app("<=", r, p), app("<=", r, q))))
         for ((function, one), x), ((same, other), y) in combinations(self.numbers.items(), 2):
@@ -151,7 +171,11 @@ class Statistics:
 
 def _pair_laws(one: _Tail, p: str, other: _Tail, q: str) -> Iterator[tuple[str, tuple[_Sample, ...], str]]:
     """Each law holds if the samples given with it are those of the other test."""
-    if one.side != other.side or one.predicate.design is not other.predicate.design or len(one.samples) != len(other.samples):
+    if (
+        one.side != other.side
+        or one.predicate.design is not other.predicate.design
+        or len(one.samples) != len(other.samples)
+    ):
         return
     if one.predicate is other.predicate:
         if one.delta == other.delta:
@@ -159,8 +183,17 @@ def _pair_laws(one: _Tail, p: str, other: _Tail, q: str) -> Iterator[tuple[str, 
         elif one.name in _MONOTONE and one.side == "greater" and one.delta < other.delta:
             yield MONOTONY, one.samples, app("<=", p, q)
         unordered = one.predicate.design in (Design.CORRELATED, Design.DEPENDENT, Design.MANY_SAMPLES)
-        if one.name and one.delta == other.delta == 0 and (unordered or (one.side == "two-sided" and one.name not in _CONTINUOUS | _DISCRETE)):
+        if (
+            one.name
+            and one.delta == other.delta == 0
+            and (unordered or (one.side == "two-sided" and one.name not in _CONTINUOUS | _DISCRETE))
+        ):
             order = sorted(one.samples, key=lambda x: other.samples.index(x) if x in other.samples else 0)
             yield SYMMETRY, tuple(order), app("=", p, q)
-    elif other.name == "z" and one.side == "greater" and one.delta == other.delta and one.name == ("welch" if len(one.samples) == 2 else "t"):
+    elif (
+        other.name == "z"
+        and one.side == "greater"
+        and one.delta == other.delta
+        and one.name == ("welch" if len(one.samples) == 2 else "t")
+    ):
         yield HEAVIER_TAIL, one.samples, smt.implies(app("<=", p, _HALF), app("<=", q, p))

@@ -13,7 +13,9 @@ from pltr.report.blocks import Block, Formula, Grid, Heading, Line, Picture, spe
 from pltr.result import Result
 from pltr.syntax.spelling import QUOTED, UNICODE
 
-_TOKEN = re.compile(rf"(?P<quoted>{QUOTED})|(?P<open>(?:[~<>]|!=)\[)|(?P<name>\??[^\W\d]\w*)|\d[\d.e+-]*\d|<=>|===|[<>!|]=|=>|\S")
+_TOKEN = re.compile(
+    rf"(?P<quoted>{QUOTED})|(?P<open>(?:[~<>]|!=)\[)|(?P<name>\??[^\W\d]\w*)|\d[\d.e+-]*\d|<=>|===|[<>!|]=|=>|\S"
+)
 _SYMBOLS = {word: symbol for word, symbol in UNICODE.items() if word != "-"}
 _KEYWORDS = "mine", "check", "where", "with", "at", "strictly", "true", "false"
 
@@ -42,10 +44,20 @@ def typeset(text: str) -> str:
             return closing.pop()
         if word in _SYMBOLS:
             return _SYMBOLS[word]
-        tag = "b" if word in _KEYWORDS else "i" if found.lastgroup == "name" or word[0] == "`" else "q" if found.lastgroup else ""
+        tag = (
+            "b"
+            if word in _KEYWORDS
+            else "i"
+            if found.lastgroup == "name" or word[0] == "`"
+            else "q"
+            if found.lastgroup
+            else ""
+        )
         return f"<{tag}>{escape(word)}</{tag}>" if tag else escape(word)
 
-    return f'<span class="formula">{_TOKEN.sub(token, text).replace("¬ ", "¬")}{"</sub>" * closing.count("</sub>")}</span>'
+    return (
+        f'<span class="formula">{_TOKEN.sub(token, text).replace("¬ ", "¬")}{"</sub>" * closing.count("</sub>")}</span>'
+    )
 
 
 def as_html(block: Block) -> str:
@@ -58,7 +70,10 @@ def as_html(block: Block) -> str:
         case Grid(header, rows, depth):
             kinds = [' class="number"' if any(map(_is_number, column)) else "" for column in zip(*rows, strict=True)]
             head = "".join(f"<th{kind}>{escape(name)}</th>" for name, kind in zip(header, kinds, strict=True))
-            body = ("".join(f"<td{kind}>{_text(spelt(cell))}</td>" for cell, kind in zip(row, kinds, strict=True)) for row in rows)
+            body = (
+                "".join(f"<td{kind}>{_text(spelt(cell))}</td>" for cell, kind in zip(row, kinds, strict=True))
+                for row in rows
+            )
             return f'<div class="grid depth{depth}"><table><thead><tr>{head}</tr></thead><tbody><tr>{"</tr><tr>".join(body)}</tr></tbody></table></div>'
     return _image(block)
 

@@ -46,7 +46,11 @@ def _section(result: Result) -> Iterator[str]:
         yield as_html(Line(f"The table lists only the best {len(listed):,}. An export has them all."))
     if len(listed):
         header, rows = rule_views.table(listed)
-        data = json.dumps({"header": header, "rows": [list(map(_short, row)) for row in rows]}, ensure_ascii=False, separators=(",", ":"))
+        data = json.dumps(
+            {"header": header, "rows": [list(map(_short, row)) for row in rows]},
+            ensure_ascii=False,
+            separators=(",", ":"),
+        )
         yield '<div class="rules"><script type="application/json">' + data.replace("<", "\\u003c") + "</script></div>"
         yield from _pictures(result)
 
@@ -64,4 +68,8 @@ def _pictures(rules: Rules) -> Iterator[str]:
     if orders.sides_of(rules):
         order = orders.order_of(rules)
         small = len(order.groups) <= limits.DIAGRAM_NODES
-        yield as_html(Picture(order, "the Hasse diagram") if small else Line(f"{len(order.groups):,} groups are too many for a Hasse diagram."))
+        yield as_html(
+            Picture(order, "the Hasse diagram")
+            if small
+            else Line(f"{len(order.groups):,} groups are too many for a Hasse diagram.")
+        )

@@ -30,8 +30,12 @@ def _counter_model(witness: Witness, depth: int) -> Iterator[Block]:
 
     for name, table in witness.tables.items():
         rows = [[count, *map(cell, row)] for row, count in zip(table.rows, table.counts, strict=True)]
-        yield Grid([f"rows of {name}", *table.columns], rows, depth) if rows else Line(f"{name} has no rows", depth=depth)
-    shown = {text: ends for text, ends in witness.symbols.items()} | {x.formula: (x.lower, x.upper) for x in witness.values}
+        yield (
+            Grid([f"rows of {name}", *table.columns], rows, depth) if rows else Line(f"{name} has no rows", depth=depth)
+        )
+    shown = {text: ends for text, ends in witness.symbols.items()} | {
+        x.formula: (x.lower, x.upper) for x in witness.values
+    }
     yield Grid(["value", "formula"], [[interval(*ends), Formula(text)] for text, ends in shown.items()], depth)
 
 
@@ -44,7 +48,10 @@ class _Exact(float):
 
 def classification(result: Classification) -> Iterator[Block]:
     def answer(holds: bool | None, tables: Any) -> list[str]:
-        return ["unknown" if holds is None else "yes" if holds else "no", "true on {}, false on {}".format(*map(list, tables)) if tables else ""]
+        return [
+            "unknown" if holds is None else "yes" if holds else "no",
+            "true on {}, false on {}".format(*map(list, tables)) if tables else "",
+        ]
 
     yield Heading(Formula(result.quantifier))
     rows = [[name, CLASSES[name].meaning, *answer(*finding)] for name, finding in result.findings.items()]

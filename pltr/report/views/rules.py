@@ -20,7 +20,9 @@ def rules(result: Rules, limit: int | None) -> Iterator[Block]:
     yield from summary(result)
     if len(best := result.top(FEW if limit is None else limit)):
         if len(best) < len(result):
-            yield Line(f"the best {len(best):,} by {result.ranking}:" if result.ranking else f"the first {len(best):,}:")
+            yield Line(
+                f"the best {len(best):,} by {result.ranking}:" if result.ranking else f"the first {len(best):,}:"
+            )
         yield Grid(*table(best))
 
 
@@ -30,7 +32,9 @@ def summary(result: Rules) -> Iterator[Block]:
     facts += [f"({', '.join(f'{count:,} {what}' for what, count in result.work.items())})"] if result.work else []
     yield Line(" ".join(facts), counted(len(result), "rule"), GOOD if len(result) else OPEN)
     if result.unconfirmed:
-        yield Line(f"dropped {result.unconfirmed:,} that a second test did not confirm, their groups being small for so skewed an attribute")
+        yield Line(
+            f"dropped {result.unconfirmed:,} that a second test did not confirm, their groups being small for so skewed an attribute"
+        )
     if result.explained is not None:
         yield Line(f"dropped {counted(len(result.explained), 'consequence')} of what is known")
     yield from _left_out(result.left_out)
@@ -45,7 +49,9 @@ def table(result: Rules) -> tuple[list[str], list[list[Any]]]:
     """The numbers of each rule, and last its formula."""
     columns = {name: column.tolist() for name, column in result.numbers().items()}
     if "p_value" in columns:
-        columns["p_value"] = [p or f"<{p_value(p, log)}" for p, log in zip(columns["p_value"], columns["log10_p"], strict=True)]
+        columns["p_value"] = [
+            p or f"<{p_value(p, log)}" for p, log in zip(columns["p_value"], columns["log10_p"], strict=True)
+        ]
     shown = {name: column for name, column in columns.items() if name not in _LEFT_OUT_OF_TABLES}
     shown["formula"] = list(map(Formula, result.formulas.texts()["formula"]))
     return list(shown), list(map(list, zip(*shown.values(), strict=True)))
@@ -53,8 +59,17 @@ def table(result: Rules) -> tuple[list[str], list[list[Any]]]:
 
 def explanation(result: Explanation) -> Iterator[Block]:
     yield Heading(Formula(result.query))
-    size = "too entangled to count" if result.size is None else f"{result.size:,}" if result.size < 10**15 else f"about 1e{math.floor(math.log10(result.size))}"
-    yield Line(f"{size} fillings; literals: {', '.join(f'{count:,} for {hole}' for hole, count in result.literals.items()) or 'none'}", "space")
+    size = (
+        "too entangled to count"
+        if result.size is None
+        else f"{result.size:,}"
+        if result.size < 10**15
+        else f"about 1e{math.floor(math.log10(result.size))}"
+    )
+    yield Line(
+        f"{size} fillings; literals: {', '.join(f'{count:,} for {hole}' for hole, count in result.literals.items()) or 'none'}",
+        "space",
+    )
     yield from (Line(step, "plan " if not k else "then ") for k, step in enumerate(result.steps))
     yield from (Line(bound, "bound") for bound in result.bounds or ["none: every filling is judged"])
     yield from _left_out(result.left_out)

@@ -18,7 +18,10 @@ def description(result: Description) -> Iterator[Block]:
         yield Heading(f"{counted(result.rows, 'basket')}, {counted(len(result.items), 'item')}")
         yield Line(_listed(result.items, " · "))
     if result.attributes:
-        yield Grid(["attribute", "type", "missing", "values"], [[x.name, x.kind, x.missing, _values(x)] for x in result.attributes])
+        yield Grid(
+            ["attribute", "type", "missing", "values"],
+            [[x.name, x.kind, x.missing, _values(x)] for x in result.attributes],
+        )
     yield from map(Line, result.notes)
 
 

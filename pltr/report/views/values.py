@@ -50,7 +50,12 @@ def value(result: Value) -> Iterator[Block]:
 def truth(lower: float, upper: float) -> Line:
     words = {(1, 1): "true", (0, 0): "false", (0, 1): "nothing is known"}.get((lower, upper))  # type: ignore[arg-type]
     tone = GOOD if lower >= 0.95 else BAD if upper <= 0.05 else OPEN
-    return Line(words or {GOOD: "true at the level 0.95", BAD: "false at the level 0.95", OPEN: "not shown at the level 0.95"}[tone], interval(lower, upper), tone)
+    return Line(
+        words
+        or {GOOD: "true at the level 0.95", BAD: "false at the level 0.95", OPEN: "not shown at the level 0.95"}[tone],
+        interval(lower, upper),
+        tone,
+    )
 
 
 def _why(evidence: Evidence) -> Iterator[Block]:
@@ -61,8 +66,14 @@ def _why(evidence: Evidence) -> Iterator[Block]:
             yield from _rule(evidence)
         case PlainEvidence():
             for quantity in find(evidence.atom, core.Quantity):
-                dated = isinstance(quantity, core.Aggregate) and quantity.function not in ("sum", "variance") and Kind.DATE in (x.kind for x in quantity.term.schema.values())
-                yield Line(Formula(f"{quantity.written}{_within(evidence.range(quantity), dates.spell if dated else spelt)}"))
+                dated = (
+                    isinstance(quantity, core.Aggregate)
+                    and quantity.function not in ("sum", "variance")
+                    and Kind.DATE in (x.kind for x in quantity.term.schema.values())
+                )
+                yield Line(
+                    Formula(f"{quantity.written}{_within(evidence.range(quantity), dates.spell if dated else spelt)}")
+                )
             if (evidence.lower, evidence.upper) == (0, 1) and evidence.missing == "secured":
                 yield Line('missing values leave it open; `set missing = "delete"` judges it on the known ones')
 
@@ -73,8 +84,18 @@ def _test(evidence: TestEvidence) -> Iterator[Block]:
     else:
         figures = {evidence.estimate_name: evidence.estimate, evidence.effect_name: evidence.effect_size}
         found = [f"{name} {spelt(figure)}" for name, figure in figures.items() if name and figure is not None]
-        yield Line("; ".join([f"{evidence.test}: p {'=' if evidence.p_value else '<'} {p_value(evidence.p_value, evidence.log10_p)}", *found]))
-    rows = [[Formula(label), *sizes] for label, *sizes in zip(evidence.labels, evidence.sizes, evidence.left_out, strict=True)]
+        yield Line(
+            "; ".join(
+                [
+                    f"{evidence.test}: p {'=' if evidence.p_value else '<'} {p_value(evidence.p_value, evidence.log10_p)}",
+                    *found,
+                ]
+            )
+        )
+    rows = [
+        [Formula(label), *sizes]
+        for label, *sizes in zip(evidence.labels, evidence.sizes, evidence.left_out, strict=True)
+    ]
     shown = 2 + any(evidence.left_out)
     yield Grid(["sample", "rows", "left out"][:shown], [row[:shown] for row in rows])
     if min(evidence.sizes):
@@ -86,7 +107,10 @@ def _rule(evidence: RuleEvidence) -> Iterator[Block]:
         rows = [k for k in range(3) if k != 1 or any(counts[3:6])]
         columns = [k for k in range(3) if k != 1 or any(counts[1::3])]
         header = ["", *(("succedent", "unknown", "not succedent")[k] for k in columns)]
-        return Grid(header, [[("antecedent", "unknown", "not antecedent")[j], *(counts[3 * j + k] for k in columns)] for j in rows])
+        return Grid(
+            header,
+            [[("antecedent", "unknown", "not antecedent")[j], *(counts[3 * j + k] for k in columns)] for j in rows],
+        )
 
     yield grid(evidence.ninefold)
     if any(evidence.uncertain):

@@ -25,4 +25,6 @@ def rows_of_items(transactions: list[list[int]]) -> dict[int, int]:
 def refuse_too_many(count: float, what: str) -> None:
     if count > limits.CANDIDATES:
         hint = "raise the threshold, or leave out `algorithm`"
-        raise LimitError(f"this algorithm needs {count:,.0f} {what}, past the limit of {limits.CANDIDATES:,}", hint=hint)
+        raise LimitError(
+            f"this algorithm needs {count:,.0f} {what}, past the limit of {limits.CANDIDATES:,}", hint=hint
+        )

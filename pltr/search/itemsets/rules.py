@@ -65,11 +65,18 @@ def run(task: Task, variant: Variant, harvest: Harvest, runner: Runner) -> list[
     ids = np.union1d(*(space.literals for space in spaces))
     ids = ids[np.argsort(task.literals.attribute[ids], kind="stable")]
     slots = np.unique(task.literals.attribute[ids], return_inverse=True)[1].astype(np.int32)
-    either = Space(ids, slots, np.zeros(len(ids), np.bool_), Part("and", 0, len(ids), 0, sum(space.whole.longest for space in spaces)))
+    either = Space(
+        ids,
+        slots,
+        np.zeros(len(ids), np.bool_),
+        Part("and", 0, len(ids), 0, sum(space.whole.longest for space in spaces)),
+    )
     itemsets = all_frequent(task, either, frequent.usable(task, variant), guard, runner, harvest)
     filling, counts = itemsets.fillings[""], itemsets.columns["count"]
     index, n = Index(filling.rows), int(cards.count(guard.within))
-    lines = [bounds.weights(line, {"n": n}, n) for line in bounds.straight(rule.quantifier.proposition, {"a", "r", "k"})]
+    lines = [
+        bounds.weights(line, {"n": n}, n) for line in bounds.straight(rule.quantifier.proposition, {"a", "r", "k"})
+    ]
     falling = [line for line in lines if line.get("r", 0) <= 0 and line.get("k", 0) >= 0]
     members = [np.append(np.isin(np.arange(len(task.literals)), space.literals), True) for space in spaces]
 
@@ -90,7 +97,14 @@ def run(task: Task, variant: Variant, harvest: Harvest, runner: Runner) -> list[
                 which, column = np.nonzero((rows >= 0) & members[1][rows] & (np.arange(rows.shape[1]) > last[:, None]))
                 whole, key = whole[which], key[which] + index.marks[rows[which, column]]
                 antecedent = index.find(index.keys[whole] - key)
-                kept = np.flatnonzero(passes(falling, a=counts[whole], r=counts[antecedent], k=counts[index.find(key)] if any("k" in x for x in falling) else 0))
+                kept = np.flatnonzero(
+                    passes(
+                        falling,
+                        a=counts[whole],
+                        r=counts[antecedent],
+                        k=counts[index.find(key)] if any("k" in x for x in falling) else 0,
+                    )
+                )
                 batches = np.array_split(kept, -(-len(kept) // (8 * _BATCH))) if len(kept) else []
                 waiting += [(size + 1, whole[x], antecedent[x], key[x], column[x]) for x in batches]
 
@@ -105,6 +119,8 @@ def run(task: Task, variant: Variant, harvest: Harvest, runner: Runner) -> list[
                 break
         return parts
 
-    allowed = [member[index.rows].all(axis=1) & space.allows(index.rows) for member, space in zip(members, spaces, strict=True)]
+    allowed = [
+        member[index.rows].all(axis=1) & space.allows(index.rows) for member, space in zip(members, spaces, strict=True)
+    ]
     halt = runner.halt
     return [found for parts in runner.map(work, range(0, len(counts), _BATCH)) for found in parts]

@@ -39,14 +39,22 @@ def hole_of(task: Task) -> str | None:
     if len(task.spaces) != 1 or task.relation is None or not isinstance(task.formula, core.Plain):
         return None
     ((hole, space),), demand = task.spaces.items(), shapes.demand(task.formula)
-    if demand is None or items.disjunctions(space.whole) or any(isinstance(each, core.Table) for each in demand.counted):
+    if (
+        demand is None
+        or items.disjunctions(space.whole)
+        or any(isinstance(each, core.Table) for each in demand.counted)
+    ):
         return None
     varying = [k for k, each in enumerate(demand.counted) if shapes.mentions(each, hole)]
-    fixed_unknown = any(task.scope.database.tally(each).unknown for k, each in enumerate(demand.counted) if k not in varying)
+    fixed_unknown = any(
+        task.scope.database.tally(each).unknown for k, each in enumerate(demand.counted) if k not in varying
+    )
     if len(varying) != 1 or fixed_unknown or not shapes.narrows(hole, demand.counted[varying[0]]):
         return None
     normal = trends.normal(demand.proposition)
-    rising = isinstance(normal, Comparison) and (varying[0], PLACES.index("out"), 0) in trends.harmless(normal, len(demand.counted))
+    rising = isinstance(normal, Comparison) and (varying[0], PLACES.index("out"), 0) in trends.harmless(
+        normal, len(demand.counted)
+    )
     optional = any(x.domain.optional for x in find(task.formula, core.Attribute)) or frequent.has_unknowns(task, space)
     return hole if rising and not (optional and task.scope.settings.missing == "optimistic") else None
 
@@ -60,14 +68,22 @@ def run(task: Task, variant: Variant, harvest: Harvest, runner: Runner) -> list[
     fixed = {each: task.scope.database.tally(each) for each in demand.counted if each != counted}
 
     def enough(count: int) -> bool:
-        return bool(arithmetic.holds(demand.proposition, values([fixed[x].cells if x in fixed else [count, 0, 0, 0] for x in demand.counted])))
+        return bool(
+            arithmetic.holds(
+                demand.proposition, values([fixed[x].cells if x in fixed else [count, 0, 0, 0] for x in demand.counted])
+            )
+        )
 
-    within = Filled(task.scope.database, {(hole, name): Cards.exactly(relation.everything)}).rows(counted.term)[name].sure
+    within = (
+        Filled(task.scope.database, {(hole, name): Cards.exactly(relation.everything)}).rows(counted.term)[name].sure
+    )
     guard = frequent.Guard(within, 0, bisect_left(range(relation.size + 1), True, key=enough))
 
     def keep(found: Found) -> Found:
         tallies = fixed | {counted: Tally.between(count := found.columns["count"], count)}
-        return harvest.gather(Found({hole: found.fillings[""]}, columns(Candidates(task, found, tallies), variant.formula)))
+        return harvest.gather(
+            Found({hole: found.fillings[""]}, columns(Candidates(task, found, tallies), variant.formula))
+        )
 
     def tighten() -> Any:
         return np.array([[max(guard.least, math.ceil(max(0, harvest.threshold)))]], np.int32)
@@ -84,10 +100,14 @@ def _is_plain(task: Task, space: Space) -> bool:
     """Whether the literals of a slot exclude each other, and nothing else limits an itemset but its length."""
     attributes = task.literals.attribute[space.literals]
     one_each = len({*zip(space.slot.tolist(), attributes.tolist(), strict=True)}) == len(np.unique(space.slot))
-    return space.flat and not space.whole.containing and one_each and bool((task.literals.code[space.literals] >= 0).all())
+    return (
+        space.flat and not space.whole.containing and one_each and bool((task.literals.code[space.literals] >= 0).all())
+    )
 
 
-def _afterwards(task: Task, space: Space, usable: Any, guard: frequent.Guard, runner: Runner, harvest: Harvest, condense: int) -> Found:
+def _afterwards(
+    task: Task, space: Space, usable: Any, guard: frequent.Guard, runner: Runner, harvest: Harvest, condense: int
+) -> Found:
     """Whether an itemset is closed or maximal shows in those one longer."""
     longer = replace(space, whole=replace(space.whole, longest=space.whole.longest + bool(condense)))
     found = all_frequent(task, longer, usable, guard, runner, harvest)
@@ -100,7 +120,9 @@ def _afterwards(task: Task, space: Space, usable: Any, guard: frequent.Guard, ru
     return found.take(wanted)
 
 
-def all_frequent(task: Task, space: Space, usable: Any, guard: frequent.Guard, runner: Runner, harvest: Harvest) -> Found:
+def all_frequent(
+    task: Task, space: Space, usable: Any, guard: frequent.Guard, runner: Runner, harvest: Harvest
+) -> Found:
     """By the algorithm that the task names, or else by the walk."""
     if not (algorithm := task.options.algorithm):
         return frequent.frequent(task, space, usable, guard, runner, frequent.Capped(task))
@@ -112,6 +134,8 @@ def all_frequent(task: Task, space: Space, usable: Any, guard: frequent.Guard, r
     harvest.work.update(work)
     counts = {(): len(rows)} | counts if len(rows) >= guard.least else counts
     itemsets = sorted(counts)
-    found = Found({"": Filling.of(ids := padded(itemsets))}, {"count": np.array([counts[x] for x in itemsets], np.int32)})
+    found = Found(
+        {"": Filling.of(ids := padded(itemsets))}, {"count": np.array([counts[x] for x in itemsets], np.int32)}
+    )
     slots = np.append(space.slot, -1)[space.positions(ids)]
     return found.take(space.allows(ids) & ((slots[:, 1:] != slots[:, :-1]) | (slots[:, 1:] < 0)).all(axis=1))

@@ -77,6 +77,9 @@ def _second_pass(transactions: list[list[int]], candidates: list[Itemset], least
         stretch, left = transactions[start : start + step], max(0, len(transactions) - start - step)
         rows = defaultdict(int, rows_of_items(stretch))
         checks += len(counts) * len(stretch)
-        sums = ((itemset, count + reduce(and_, map(rows.__getitem__, itemset)).bit_count()) for itemset, count in counts.items())
+        sums = (
+            (itemset, count + reduce(and_, map(rows.__getitem__, itemset)).bit_count())
+            for itemset, count in counts.items()
+        )
         counts = {itemset: count for itemset, count in sums if count + left >= least}
     return counts, checks

@@ -19,7 +19,9 @@ _FEW_BLOCKS = 4
 
 
 @kernel
-def walk(forest: Forest, stack: Stack, out: Output, cursor: Any, stop: Any, budget: int, halt: Any) -> tuple[int, int, int]:
+def walk(
+    forest: Forest, stack: Stack, out: Output, cursor: Any, stop: Any, budget: int, halt: Any
+) -> tuple[int, int, int]:
     """Visit the nodes from the path `cursor` to just before the path `stop`; both end with -1.
 
     It pauses, with `cursor` at the next node, if `out` is full, `budget` is spent or `halt` is set. It returns why it
@@ -104,7 +106,9 @@ def _step(forest: Forest, stack: Stack, depth: int) -> int:
         sure, possible = forest.items[item, 0], forest.items[item, 1]
         node.cards[0] = node.cards[1] = intersect(own, parent.cards[0], addresses[sure], frame.blocks)
         if sure != possible or parent.cards[0] != parent.cards[1]:
-            node.cards[1] = intersect(own + frame.blocks * BLOCK_BYTES, parent.cards[1], addresses[possible], frame.blocks)
+            node.cards[1] = intersect(
+                own + frame.blocks * BLOCK_BYTES, parent.cards[1], addresses[possible], frame.blocks
+            )
     return item
 
 
@@ -260,7 +264,11 @@ def _report(forest: Forest, stack: Stack, out: Output, depth: int, candidates: i
         if passes:
             for j in range(len(forest.sides)):
                 known = j < lined
-                count = stack.found[probe, j] if known else _count(forest, stack, depth, forest.probes[probe, j], forest.sides[j])
+                count = (
+                    stack.found[probe, j]
+                    if known
+                    else _count(forest, stack, depth, forest.probes[probe, j], forest.sides[j])
+                )
                 out.counts[j, candidates] = count
             out.probe[candidates] = probe
             candidates += 1

@@ -39,8 +39,12 @@ class LiteralOrder:
         attributes, pairs = task.literals.attribute[space.literals], [np.zeros(0, np.int64)]
         for attribute in np.unique(attributes[task.literals.code[space.literals] < 0]).tolist():
             own, name = np.flatnonzero(attributes == attribute), task.literals.attributes[attribute]
-            sample, complete = rows.sample({name: task.literals.domains[name]}, map(task.literals.condition, space.literals[own].tolist()))
-            sure = literal_cards(task.literals, space.literals[own], Database({"": sample}, task.scope.settings), "").sure
+            sample, complete = rows.sample(
+                {name: task.literals.domains[name]}, map(task.literals.condition, space.literals[own].tolist())
+            )
+            sure = literal_cards(
+                task.literals, space.literals[own], Database({"": sample}, task.scope.settings), ""
+            ).sure
             one, other = np.nonzero([~(card & ~sure).any(axis=1) & complete for card in sure])
             pairs.append((own[one] * self.size + own[other])[one != other])
         self.pairs = np.sort(np.concatenate(pairs))
@@ -62,7 +66,11 @@ class Judge:
         self.budget = Budget(limits.CHECK_SECONDS)
 
     def rule(self, k: int) -> core.Rule:
-        return next(filled(self.task, self.task.variants[self.found.columns["variant"][k]].formula, self.found.take(np.array([k]))))
+        return next(
+            filled(
+                self.task, self.task.variants[self.found.columns["variant"][k]].formula, self.found.take(np.array([k]))
+            )
+        )
 
     def follows(self, premise: core.Rule, conclusion: core.Rule) -> bool:
         kinds = Kinds(Claim((premise,), conclusion, self.task.scope), self.budget)
@@ -79,7 +87,9 @@ class Judge:
             schema = {name: replace(domain, optional=False) for name, domain in base.schema.items() if name in used}
             sample = rows.sample(schema, conditions, _ROWS)[0]
             chosen = np.random.default_rng(0).permutation(sample.size)[:_ROWS]
-            relations[base.name] = Relation({name: column.take(chosen) for name, column in sample.columns.items()}, len(chosen))
+            relations[base.name] = Relation(
+                {name: column.take(chosen) for name, column in sample.columns.items()}, len(chosen)
+            )
         return Database(relations, self.task.scope.settings)
 
     def places(self, table: core.Table, database: Database) -> Any:
@@ -88,10 +98,28 @@ class Judge:
         for name, relation in database.relations.items():
             inside = database.rows(table.term).get(name)
             within = inside.sure if inside else cards.empty(relation.size)
-            x, y = (database.cards(side, name).sure if inside else within for side in (table.antecedent, table.succedent))
-            parts.append(np.array(np.broadcast_arrays(within & x & y, within & x & ~y, within & ~x & y, within & ~x & ~y, relation.everything & ~within)))
+            x, y = (
+                database.cards(side, name).sure if inside else within for side in (table.antecedent, table.succedent)
+            )
+            parts.append(
+                np.array(
+                    np.broadcast_arrays(
+                        within & x & y,
+                        within & x & ~y,
+                        within & ~x & y,
+                        within & ~x & ~y,
+                        relation.everything & ~within,
+                    )
+                )
+            )
         shape = np.broadcast_shapes(*(part.shape[1:-1] for part in parts))
-        return np.concatenate([np.broadcast_to(part.reshape(5, -1, part.shape[-1]), (5, *(shape or (1,)), part.shape[-1])) for part in parts], axis=2)
+        return np.concatenate(
+            [
+                np.broadcast_to(part.reshape(5, -1, part.shape[-1]), (5, *(shape or (1,)), part.shape[-1]))
+                for part in parts
+            ],
+            axis=2,
+        )
 
     def places_of(self, chosen: Any) -> Any:
         """`places` for some of the rules found."""
@@ -111,7 +139,9 @@ class Judge:
         """Where no made-up row makes a harmful move, for some symmetry of the premise's quantifier."""
         passed: Any = np.zeros(np.broadcast_shapes(before.shape[1:2], after.shape[1:2]), np.bool_)
         if one == other or survives(one, UNCHANGED, self.budget, other).holds:
-            for order in (x for x in criteria.SYMMETRIES if x == "abcd" or survives(one, Change.reordering(x), self.budget).holds):
+            for order in (
+                x for x in criteria.SYMMETRIES if x == "abcd" or survives(one, Change.reordering(x), self.budget).holds
+            ):
                 turned, harm = before[[*map(PLACES.index, order), 4]], np.uint64(0)
                 for i, j in np.ndindex(5, 5):
                     if turned[i].any() and after[j].any() and not self.harmless(one, other, (i, j)):
@@ -125,5 +155,10 @@ class Judge:
         assert isinstance(rule, core.Rule)
         if not len(premises):
             return premises, conclusions
-        passed = self.passes(self.places_of(premises), self.places_of(conclusions), rule.quantifier.proposition, rule.quantifier.proposition)
+        passed = self.passes(
+            self.places_of(premises),
+            self.places_of(conclusions),
+            rule.quantifier.proposition,
+            rule.quantifier.proposition,
+        )
         return premises[passed], conclusions[passed]

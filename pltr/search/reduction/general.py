@@ -33,14 +33,22 @@ def _hole(task: Task) -> str | None:
 
 def validate(task: Task) -> None:
     if _hole(task) is None:
-        needed = "one test of groups, with a conjunction in its first sample" if task.options.only == "distinct" else "a 4ft rule with a conjunction in its antecedent"
+        needed = (
+            "one test of groups, with a conjunction in its first sample"
+            if task.options.only == "distinct"
+            else "a 4ft rule with a conjunction in its antecedent"
+        )
         raise MeaningError(f'`only = "{task.options.only}"` needs {needed}', task.statement.span)
 
 
 def contexts(found: Found, *apart: str) -> Any:
     """A key for each rule, which is equal where the variant and all but some holes are."""
     variants = subsets.keys(found.columns["variant"][:, None], seed=1)
-    others = (subsets.keys(filling.rows, seed=2 + k) for k, (hole, filling) in enumerate(found.fillings.items()) if hole not in apart)
+    others = (
+        subsets.keys(filling.rows, seed=2 + k)
+        for k, (hole, filling) in enumerate(found.fillings.items())
+        if hole not in apart
+    )
     return sum(others, variants)
 
 
@@ -72,9 +80,17 @@ def distinct(task: Task, found: Found, runner: Runner) -> Any:
         assert test
         group = test.samples[0]
         wider = rewrite(group, lambda node: core.Hole(hole + "'") if node == core.Hole(hole) else None)
-        name = test.predicate.name if test.predicate.design is Design.TWO_SAMPLES else _AGAINST_A_GROUP.get(test.predicate.name, test.predicate.name)
-        predicate = task.scope.predicates.get((name, Design.TWO_SAMPLES), task.scope.predicates["welch", Design.TWO_SAMPLES])
-        against_the_rest = core.Test(predicate, (group, core.Difference(wider, group, schema=group.schema)), Hypothesis())
+        name = (
+            test.predicate.name
+            if test.predicate.design is Design.TWO_SAMPLES
+            else _AGAINST_A_GROUP.get(test.predicate.name, test.predicate.name)
+        )
+        predicate = task.scope.predicates.get(
+            (name, Design.TWO_SAMPLES), task.scope.predicates["welch", Design.TWO_SAMPLES]
+        )
+        against_the_rest = core.Test(
+            predicate, (group, core.Difference(wider, group, schema=group.schema)), Hypothesis()
+        )
         p[own] = np.nan_to_num(scoring.score(task, against_the_rest, both.take(own), runner).outcome.p_value, nan=1)
     correction = "holm" if task.options.correction == "permutation" else task.options.correction
     kept[specific[corrections.adjust(p, correction) > float(1 - task.options.level)]] = False

@@ -62,14 +62,24 @@ def atomic_rules(node: nodes.Call, way: int, scope: Scope, mined: core.Rule) -> 
         if categories != (False, True):
             require_order(attribute, argument)
         half = len(categories) // 2
-        runs = [[part[i : j + 1] for i, j in combinations_with_replacement(range(half), 2)] for part in (categories[:half], categories[-half:])]
-        halves.append([Literals([Literal(attribute.name, run) for run in each], {attribute.name: attribute.domain}) for each in runs])
+        runs = [
+            [part[i : j + 1] for i, j in combinations_with_replacement(range(half), 2)]
+            for part in (categories[:half], categories[-half:])
+        ]
+        halves.append(
+            [
+                Literals([Literal(attribute.name, run) for run in each], {attribute.name: attribute.domain})
+                for each in runs
+            ]
+        )
     quantifier = mined.quantifier.written
     assert isinstance(quantifier, Node)
     for causes, effects in zip(halves[0], halves[1][::way], strict=True):
         for x, y in product(range(len(causes)), range(len(effects))):
             written = nodes.Rule(nodes.Name(base.name), causes.written(x), quantifier, effects.written(y))
-            yield core.Rule(core.Table(base, causes.condition(x), effects.condition(y)), mined.quantifier, written=written)
+            yield core.Rule(
+                core.Table(base, causes.condition(x), effects.condition(y)), mined.quantifier, written=written
+            )
 
 
 def split(task: Task, found: Found) -> tuple[Found, Found]:
@@ -80,14 +90,18 @@ def split(task: Task, found: Found) -> tuple[Found, Found]:
     attributes = task.literals.attributes_of(np.hstack([filling.rows for filling in found.fillings.values()]))
     groups: dict[Any, list[core.Rule]] = {}
     for rule in known:
-        groups.setdefault((frozenset(x.name for x in find(rule, core.Attribute)), rule.quantifier.proposition), []).append(rule)
+        groups.setdefault(
+            (frozenset(x.name for x in find(rule, core.Attribute)), rule.quantifier.proposition), []
+        ).append(rule)
     for (names, quantifier), rules in groups.items():
         candidates = np.flatnonzero(np.equal(reasons, None) & _may_follow(judge, names, quantifier, attributes))  # type: ignore[call-overload]
         for start in range(0, len(candidates), _BATCH):
             chosen = candidates[start : start + _BATCH]
             after = judge.places_of(chosen)
             for rule in rules:
-                passed = judge.passes(judge.places(rule.table, judge.database), after, quantifier, mined.quantifier.proposition)
+                passed = judge.passes(
+                    judge.places(rule.table, judge.database), after, quantifier, mined.quantifier.proposition
+                )
                 for k in chosen[passed].tolist():
                     if reasons[k] is None and judge.follows(rule, judge.rule(k)):
                         reasons[k] = str(rule.written)
@@ -100,7 +114,9 @@ def _may_follow(judge: Judge, names: frozenset[str], quantifier: Any, attributes
     task, mined = judge.task, judge.task.formula
     assert isinstance(mined, core.Rule)
     plain = all(isinstance(side, core.Hole) for side in (mined.table.antecedent, mined.table.succedent))
-    leaves = any(judge.harmless(quantifier, mined.quantifier.proposition, (0, place)) for place in range(1, len(PLACES)))
+    leaves = any(
+        judge.harmless(quantifier, mined.quantifier.proposition, (0, place)) for place in range(1, len(PLACES))
+    )
     if not plain or leaves or any(items.disjunctions(space.whole) for space in task.spaces.values()):
         return True
     domains = task.literals.domains

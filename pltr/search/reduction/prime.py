@@ -85,7 +85,9 @@ class _Order:
     def __init__(self, task: Task, space: Space, rows: Any) -> None:
         self.space, self.positions = space, space.positions(rows)
         self.literals = consequences.LiteralOrder(task, space)
-        self.optional = np.append([task.literals.domains[task.literals[id].attribute].optional for id in space.literals], False)
+        self.optional = np.append(
+            [task.literals.domains[task.literals[id].attribute].optional for id in space.literals], False
+        )
         self.deleting = task.scope.settings.missing == "delete"
 
     def can_be(self, weaker: bool) -> bool:
@@ -97,15 +99,23 @@ class _Order:
         x, y = self.positions[ones], self.positions[others]
         found = self._within(self.space.whole, x, y, "and")
         if self.deleting:  # the two rules must leave out the same rows
-            single = (x[:, 1:] == len(self.space.literals)).all(axis=1) & (y[:, 1:] == len(self.space.literals)).all(axis=1)
-            found &= ~(self.optional[x].any(axis=1) | self.optional[y].any(axis=1)) | (single & self.literals.implies(x[:, 0], y[:, 0]))
+            single = (x[:, 1:] == len(self.space.literals)).all(axis=1) & (y[:, 1:] == len(self.space.literals)).all(
+                axis=1
+            )
+            found &= ~(self.optional[x].any(axis=1) | self.optional[y].any(axis=1)) | (
+                single & self.literals.implies(x[:, 0], y[:, 0])
+            )
         return found
 
     def _within(self, part: Part, x: Any, y: Any, around: str) -> Any:
         has_x, has_y = (((part.start <= z) & (z < part.stop)).any(axis=1) for z in (x, y))
         own = np.append(self.space.owner == self.space.parts.index(part), False)
         each = self.literals.implies(x[:, :, None], y[:, None, :]) & own[x][:, :, None] & own[y][:, None, :]
-        found = (each.any(axis=1) | ~own[y]).all(axis=1) if part.operator == "and" else (each.any(axis=2) | ~own[x]).all(axis=1)
+        found = (
+            (each.any(axis=1) | ~own[y]).all(axis=1)
+            if part.operator == "and"
+            else (each.any(axis=2) | ~own[x]).all(axis=1)
+        )
         for inner in part.parts:
             found &= self._within(inner, x, y, part.operator)
         return np.where(has_x & has_y, found, ~has_y if around == "and" else ~has_x)

@@ -41,8 +41,12 @@ def significant(task: Task, parts: Sequence[Found], runner: Runner) -> tuple[Fou
     else:
         adjusted = corrections.adjust(p, options.correction)
     findings, kept = int((adjusted <= alpha).sum()), []
-    threshold = alpha * {"holm": 1 / (len(p) - findings + 1), "bh": findings / max(1, len(p))}.get(options.correction, 1 / max(1, len(p)))
-    for test, part, own in zip(tests, parts, np.split(adjusted, np.cumsum([len(part) for part in parts])[:-1]), strict=True):
+    threshold = alpha * {"holm": 1 / (len(p) - findings + 1), "bh": findings / max(1, len(p))}.get(
+        options.correction, 1 / max(1, len(p))
+    )
+    for test, part, own in zip(
+        tests, parts, np.split(adjusted, np.cumsum([len(part) for part in parts])[:-1]), strict=True
+    ):
         part = part.with_columns(adjusted_p=own).take(own <= alpha)
         if test and options.confirm and options.correction not in ("none", "permutation"):
             sizes = [part.columns[name] for name in column_names(test) if name[0] == "n"]

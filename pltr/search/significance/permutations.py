@@ -25,10 +25,14 @@ _ROUNDS_IN_A_PART = 16
 def require_possible(task: Task, tests: Sequence[core.Test | None]) -> None:
     for test in tests:
         if test is None or task.relation is None or any(len(sample.schema) > 1 for sample in test.samples):
-            raise MeaningError("the permutation correction needs one test, on single attributes of one relation", task.statement.span)
+            raise MeaningError(
+                "the permutation correction needs one test, on single attributes of one relation", task.statement.span
+            )
         if test.predicate.design in (Design.TWO_SAMPLES, Design.MANY_SAMPLES, Design.CALL):
             if test.hypothesis.delta or len({name for sample in test.samples for name in sample.schema}) > 1:
-                raise MeaningError("the permutation correction compares groups on one attribute, with no `delta`", task.statement.span)
+                raise MeaningError(
+                    "the permutation correction compares groups on one attribute, with no `delta`", task.statement.span
+                )
 
 
 def adjust(task: Task, tests: Sequence[core.Test], parts: Sequence[Found], log_p: Any, runner: Runner) -> Any:
@@ -36,13 +40,20 @@ def adjust(task: Task, tests: Sequence[core.Test], parts: Sequence[Found], log_p
     assert task.relation
     relation, options, order, halt = task.relation[1], task.options, np.argsort(log_p, kind="stable"), runner.halt
     observed = log_p[order] + _ROUNDING * np.maximum(1, np.minimum(abs(log_p[order]), 1e6))
-    family = [(test, Stacks(task, found), summaries.values_of(test.samples, relation), _reach(task, test)) for test, found in zip(tests, parts, strict=True)]
+    family = [
+        (test, Stacks(task, found), summaries.values_of(test.samples, relation), _reach(task, test))
+        for test, found in zip(tests, parts, strict=True)
+    ]
 
     def work(first: int) -> Any:
         hits = np.zeros(len(order), np.int64)
         for round in range(first, min(first + _ROUNDS_IN_A_PART, options.permutations)):
             shuffle = np.random.default_rng([options.seed, round]).permutation(relation.size)
-            shuffled = [scoring.of_stacks(test, stacks, _shuffled(test, values, rows, shuffle)).outcome.log_p for test, stacks, values, rows in family if not halt[0]]
+            shuffled = [
+                scoring.of_stacks(test, stacks, _shuffled(test, values, rows, shuffle)).outcome.log_p
+                for test, stacks, values, rows in family
+                if not halt[0]
+            ]
             if not halt[0]:
                 hits += np.fmin.accumulate(np.concatenate(shuffled)[order][::-1])[::-1] <= observed
         return hits

@@ -38,7 +38,9 @@ def score(task: Task, test: core.Test, found: Found, runner: Runner) -> Scores:
     slices = [slice(start, start + step) for start in range(0, max(1, len(found)), step)]
     parts = runner.map(lambda chosen: of_stacks(test, Stacks(task, found.take(chosen))), slices)
     outcomes, sizes = zip(*parts, strict=True)
-    return Scores(Outcome(*map(np.concatenate, zip(*outcomes, strict=True))), list(map(np.concatenate, zip(*sizes, strict=True))))
+    return Scores(
+        Outcome(*map(np.concatenate, zip(*outcomes, strict=True))), list(map(np.concatenate, zip(*sizes, strict=True)))
+    )
 
 
 def of_stacks(test: core.Test, stacks: Stacks, values: summaries.Values | None = None) -> Scores:
@@ -65,12 +67,20 @@ def _one_by_one(test: core.Test, stacks: Stacks, values: summaries.Values | None
     for size, database in stacks.batches():
         found = [sample_cards(terms, database) for terms in groups]
         for k in range(size):
-            rows = [{name: cards.positions(x[k] if x.ndim > 1 else x, database.relations[name].size) for name, x in each.items()} for each in found]
+            rows = [
+                {
+                    name: cards.positions(x[k] if x.ndim > 1 else x, database.relations[name].size)
+                    for name, x in each.items()
+                }
+                for each in found
+            ]
             drawn = [(term, chosen) for terms, chosen in zip(groups, rows, strict=True) for term in terms]
             if values is None:
                 samples = [values_of(term, chosen, database) for term, chosen in drawn]
             else:
-                samples = [column[next(iter(chosen.values()))] for column, (_, chosen) in zip(values, drawn, strict=True)]
+                samples = [
+                    column[next(iter(chosen.values()))] for column, (_, chosen) in zip(values, drawn, strict=True)
+                ]
             outcomes.append(test.predicate.run(samples, test.hypothesis))
             sizes.append([len(sample) for sample in samples[: len(groups)]])
     return Scores(Outcome(*np.array(outcomes).T), list(np.array(sizes).T))

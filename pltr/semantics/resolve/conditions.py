@@ -58,7 +58,9 @@ class Conditions(Vocabulary):
             case nodes.Name():
                 attribute = resolve_attribute(node, self.schema, scope)
                 if attribute.domain.discrete:
-                    raise MeaningError(f"`{attribute.name}` holds {attribute.domain.kind.plural}, not numbers", node.span)
+                    raise MeaningError(
+                        f"`{attribute.name}` holds {attribute.domain.kind.plural}, not numbers", node.span
+                    )
                 self._refuse_rival(node, scope, self.expression)
                 return attribute
         raise unexpected(node, "a number or a numeric attribute")

@@ -81,7 +81,9 @@ def _call(node: Node, name: nodes.Name, arguments: tuple[Node, ...], scope: Scop
         if name.name in ("count", *core.AGGREGATES) or scope.measure(name.name):
             raise unexpected(node, "a formula", f"compare it: `{brief(node)} > 0`")
     registered = [known for known, design in scope.predicates if design is Design.CALL]
-    raise unknown(name, "predicate or relation" if arguments else "formula", [*scope.names, *scope.schemas, *registered])
+    raise unknown(
+        name, "predicate or relation" if arguments else "formula", [*scope.names, *scope.schemas, *registered]
+    )
 
 
 class _Quantities(Vocabulary):

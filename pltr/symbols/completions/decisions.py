@@ -63,7 +63,9 @@ def _exists(proposition: Proposition, tallies: Sequence[Tally], wanted: Any) -> 
         for operand in proposition.operands:
             left = left & ~_exists(operand, tallies, left)
         return wanted & ~left
-    narrow = [_narrowed(tally, best) for tally, best in zip(tallies, best_places(proposition, len(tallies)), strict=True)]
+    narrow = [
+        _narrowed(tally, best) for tally, best in zip(tallies, best_places(proposition, len(tallies)), strict=True)
+    ]
     found = wanted & arithmetic.holds(proposition, values([tally.completed() for tally in narrow]))
     shaky = _exists(trends.partly_undefined(proposition), tallies, wanted & ~found)
     free = wanted & ~found & ~shaky & (sum(tally.unknown for tally in narrow) > 0)

@@ -72,7 +72,9 @@ class Enclosure:
         assert isinstance(expression, Apply)
         function = FUNCTIONS[expression.function]
         parts = [(self.range(argument), self.slope(argument)) for argument in expression.arguments]
-        return (_chained(function, *parts) if function.arity else reduce(lambda x, y: _chained(function, x, y), parts))[1]
+        return (_chained(function, *parts) if function.arity else reduce(lambda x, y: _chained(function, x, y), parts))[
+            1
+        ]
 
     def defined(self, *expressions: Expression) -> Status:
         return self.status(And(arithmetic.domain(*expressions)))
@@ -134,10 +136,15 @@ class OverRegions(Enclosure):
         weights, constant, denominator = form
         used = [(table, row) for table, row in enumerate(weights) if any(row)]
         low, high = (
-            sum((way * self.regions.greatest(table, [way * nearest(x) for x in row]) for table, row in used), np.float64(nearest(constant)))
+            sum(
+                (way * self.regions.greatest(table, [way * nearest(x) for x in row]) for table, row in used),
+                np.float64(nearest(constant)),
+            )
             for way in (-1, 1)
         )
-        size = nearest(abs(constant) + sum(abs(x) for row in weights for x in row) * int(self.regions.most.max(initial=0)))
+        size = nearest(
+            abs(constant) + sum(abs(x) for row in weights for x in row) * int(self.regions.most.max(initial=0))
+        )
         found = Range(low, high) if size < WHOLE else Range(low, high).widened(0, size * 2.0**-48)
         return found if denominator == 1 else found / Range.around(Fraction(denominator))
 
@@ -145,7 +152,9 @@ class OverRegions(Enclosure):
         if (form := self._weights(expression)) is None:
             return None
         weights, _, denominator = form
-        slopes = [[nearest(Fraction(weights[t][j] - weights[t][i], denominator))] for t, i, j in trends.moves(self.tables)]
+        slopes = [
+            [nearest(Fraction(weights[t][j] - weights[t][i], denominator))] for t, i, j in trends.moves(self.tables)
+        ]
         return Range.point(slopes).widened()
 
     def sides(self, comparison: Comparison) -> tuple[Range, Range]:

@@ -71,7 +71,9 @@ class Regions:
         old = self.most[each, table]
         other = np.take_along_axis(old, np.broadcast_to(_SETS ^ bit, old.shape), axis=1)
         most = self.most.copy()
-        most[each, table] = np.minimum(old, other + np.where(_SETS & bit, np.reshape(high, (-1, 1)), -np.reshape(low, (-1, 1))))
+        most[each, table] = np.minimum(
+            old, other + np.where(_SETS & bit, np.reshape(high, (-1, 1)), -np.reshape(low, (-1, 1)))
+        )
         return Regions(most, self.owner)
 
     def halves(self) -> Regions:
@@ -82,7 +84,9 @@ class Regions:
         low = high - widths.max(axis=1)
         middle = (low + high) // 2
         parts = self.limited(table, place, low, middle), self.limited(table, place, middle + 1, high)
-        return Regions(np.stack([part.most for part in parts], 1).reshape(-1, *self.most.shape[1:]), np.repeat(self.owner, 2))
+        return Regions(
+            np.stack([part.most for part in parts], 1).reshape(-1, *self.most.shape[1:]), np.repeat(self.owner, 2)
+        )
 
     def narrowed(self, harmless: NDArray[np.bool_]) -> Regions:
         """Where every way into a set of places is harmless, only the completions that fill that set.

@@ -91,4 +91,6 @@ def _ninefold(sizes: Sequence[Sequence[Any]]) -> dict[int, Any]:
 
     by_column = {k: steps([sizes[j][k] for j in rows]) for k in columns}
     cells = (steps([by_column[k][i] for k in columns]) for i in range(len(rows)))
-    return {NINEFOLD[3 * j + k]: x for j, row in zip(rows, cells, strict=True) for k, x in zip(columns, row, strict=True)}
+    return {
+        NINEFOLD[3 * j + k]: x for j, row in zip(rows, cells, strict=True) for k, x in zip(columns, row, strict=True)
+    }

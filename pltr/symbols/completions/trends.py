@@ -114,7 +114,9 @@ def harmless(proposition: Proposition, tables: int = 1) -> frozenset[Move]:
 
 def _harmless(comparison: Comparison, tables: int) -> frozenset[Move]:
     expression = margin(comparison)
-    if isinstance(comparison.right, Constant) and linear(expression) is None:  # so that the threshold is no part of the key
+    if (
+        isinstance(comparison.right, Constant) and linear(expression) is None
+    ):  # so that the threshold is no part of the key
         expression = comparison.left if ">" in comparison.operator else Apply("neg", (comparison.left,))
     return rising(expression, tables)
 
@@ -131,7 +133,10 @@ def _slopes(expression: Expression, tables: int) -> dict[Move, Signs]:
         with suppress(NoPolynomial):
             top, bottom = ratio
             keys = [[Cell(cell.name, table).key for cell in CELLS] for table in range(tables)]
-            partial = [[*(top.derivative(x) * bottom - top * bottom.derivative(x) for x in row), polynomials.ZERO] for row in keys]
+            partial = [
+                [*(top.derivative(x) * bottom - top * bottom.derivative(x) for x in row), polynomials.ZERO]
+                for row in keys
+            ]
             return {(t, i, j): (partial[t][j] - partial[t][i]).signs for t, i, j in moves(tables)}
     if not arithmetic.variables(expression):
         return dict.fromkeys(moves(tables), frozenset())
@@ -142,7 +147,11 @@ def _slopes(expression: Expression, tables: int) -> dict[Move, Signs]:
     ways = [directions[min(k, len(directions) - 1)] for k in range(len(parts))]
 
     def signs(move: Move) -> Signs:
-        each = (frozenset(way * x for x in part[move]) if way else ANY_SIGN for way, part in zip(ways, parts, strict=True) if part[move])
+        each = (
+            frozenset(way * x for x in part[move]) if way else ANY_SIGN
+            for way, part in zip(ways, parts, strict=True)
+            if part[move]
+        )
         return reduce(frozenset.union, each, frozenset())
 
     return {move: signs(move) for move in moves(tables)}

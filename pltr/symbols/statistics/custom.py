@@ -58,9 +58,20 @@ def predicates(name: str, function: Callable[..., Any], design: str) -> list[Pre
         return Outcome(p, np.log(p))
 
     form = DESIGNS[design]
-    directional = form in (Design.TWO_SAMPLES, Design.PAIRED, Design.ONE_SAMPLE) or (form is Design.CORRELATED and sided)
+    directional = form in (Design.TWO_SAMPLES, Design.PAIRED, Design.ONE_SAMPLE) or (
+        form is Design.CORRELATED and sided
+    )
     kinds = frozenset(Kind) - {Kind.CATEGORY} if directional else frozenset(Kind)
     return [
-        Predicate(name, form, directed if directional else called, whole, kinds, least=1, multivariate=not form.by_object, directional=directional),
+        Predicate(
+            name,
+            form,
+            directed if directional else called,
+            whole,
+            kinds,
+            least=1,
+            multivariate=not form.by_object,
+            directional=directional,
+        ),
         Predicate(name, Design.CALL, called, whole, frozenset(Kind), least=1, multivariate=True),
     ]

@@ -18,7 +18,9 @@ def chi2(samples: Samples, _: Hypothesis) -> Outcome:
     margins, n = row_sizes[row] * column_sizes[column], len(rows)
     statistic = ((observed - margins / n) ** 2 / (margins / n)).sum() + (n * n - margins.sum()) / n
     df = (len(row_sizes) - 1) * (len(column_sizes) - 1)
-    return Outcome(*distributions.chi_square(statistic, df), statistic, statistic / n, np.sqrt(statistic / n / (smaller - 1)))
+    return Outcome(
+        *distributions.chi_square(statistic, df), statistic, statistic / n, np.sqrt(statistic / n / (smaller - 1))
+    )
 
 
 def _numbered(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -37,7 +39,11 @@ def hotelling(samples: Samples, _: Hypothesis) -> Outcome:
     means = [sample.mean(axis=0) for sample in shifted]
     scatter = sum((sample - mean).T @ (sample - mean) for sample, mean in zip(shifted, means, strict=True))
     scale = np.sqrt(np.diag(scatter))
-    if m + n - k - 1 < 1 or not scale.all() or np.linalg.eigvalsh(correlation := scatter / np.outer(scale, scale))[0] < 1e-12:
+    if (
+        m + n - k - 1 < 1
+        or not scale.all()
+        or np.linalg.eigvalsh(correlation := scatter / np.outer(scale, scale))[0] < 1e-12
+    ):
         return Outcome()
     difference = (x[0] - y[0]) + (means[0] - means[1])
     distance = (m + n - 2) * (difference / scale) @ np.linalg.solve(correlation, difference / scale)

@@ -63,7 +63,7 @@ def _exact_tail(small: Any, large: Any, most: Any) -> Any:
         chosen = (small == m) & (large == n)
         upper = 2 * most[chosen] >= m * n
         reach = np.where(upper, m * n - 1 - most[chosen], most[chosen])
-        ways = np.zeros(reach.max() + 2)
+        ways = np.zeros(reach.max(initial=0) + 2)
         ways[1] = 1
         for k in range(1, m + 1):
             ways[n + k :] -= ways[: max(0, len(ways) - n - k)].copy()
@@ -85,7 +85,9 @@ def kruskal(samples: Samples, _: Hypothesis) -> Outcome:
     if ties >= n**3 - n:
         return Outcome()
     h = 12 / (n * (n + 1)) * (sizes @ (means - (n + 1) / 2) ** 2) / (1 - ties / (n**3 - n))
-    return Outcome(*distributions.chi_square(h, len(samples) - 1), h, np.ptp(list(map(np.median, samples))), h / (n - 1))
+    return Outcome(
+        *distributions.chi_square(h, len(samples) - 1), h, np.ptp(list(map(np.median, samples))), h / (n - 1)
+    )
 
 
 def differences(samples: Samples, hypothesis: Hypothesis) -> Any:
@@ -98,7 +100,9 @@ def wilcoxon(signed: Any, hypothesis: Hypothesis) -> Outcome:
         return Outcome()
     (ranks, ties), n = ranked(np.abs(moved)), float(len(moved))
     plus, total = ranks[moved > 0].sum(), n * (n + 1) / 2
-    p, log_p = distributions.normal((plus - total / 2) / np.sqrt((total * (2 * n + 1) - ties / 4) / 12), hypothesis.side)
+    p, log_p = distributions.normal(
+        (plus - total / 2) / np.sqrt((total * (2 * n + 1) - ties / 4) / 12), hypothesis.side
+    )
     if len(signed) <= (13 if ties or n < len(signed) else 50):  # SciPy's bounds for an exact test
         chances = np.ones(1)
         for rank in (2 * ranks).astype(np.int64):

@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import given, settings
+
+import pltr
+from pltr.data import cards
+from pltr.semantics.resolve.terms import resolve_term
+from tests import generate
+from tests.oracle import Oracle
+
+
+def tables(random):
+    return {"R": generate.table(random, random.choice([0, 1, 7, 64, 70])), "S": generate.table(random, 3)}
+
+
+@pytest.mark.parametrize("missing", ["secured", "ignore"])
+@settings(max_examples=150)
+@given(random=generate.randoms)
+def test_the_cards_of_a_term_hold_its_rows(missing, random):
+    data, term = tables(random), pltr.parse(generate.term(random, 3, "RRS"))
+    scope = generate.model(missing, **data).scope
+    found = {}
+    for name, (sure, possible) in scope.database.rows(resolve_term(term, scope)).items():
+        sure, possible = (cards.unpack(card, len(data[name])).tolist() for card in (sure, possible))
+        found |= {(name, k): sure[k] or None for k in range(len(sure)) if possible[k]}
+    assert found == {key: inside for key, inside in Oracle(missing, **data).term(term).items() if inside is not False}
+
+
+@pytest.mark.parametrize("missing", generate.MODES)
+@settings(max_examples=150)
+@given(random=generate.randoms)
+def test_a_formula_has_the_value_of_definition_20(missing, random):
+    data = {"R": generate.table(random, random.randint(0, 12)), "S": generate.table(random, 2)}
+    text = generate.formula(random, 2, "RRRS")
+    value = generate.model(missing, **data).eval(text)
+    assert (value.lower, value.upper) == Oracle(missing, **data).formula(pltr.parse(text)), text
