@@ -9,8 +9,8 @@ import numpy as np
 from pltr.symbols.completions import trends
 from pltr.symbols.completions.enclosures import OverRegions
 from pltr.symbols.completions.regions import Regions
-from pltr.symbols.completions.tallies import OUT, PLACES, Tally
-from pltr.symbols.expressions import And, Comparison, Proposition
+from pltr.symbols.completions.tallies import OUT, PLACES, A, B, C, D, Tally
+from pltr.symbols.expressions import CELLS, And, Comparison, Proposition
 from pltr.symbols.polynomials import Polynomial
 
 MARGINS = {"a": (0, 0), "r": (0, 2), "k": (2, 0), "n": (2, 2)}
@@ -28,6 +28,8 @@ def least_a(proposition: Proposition, tallies: list[Tally], table: int, size: in
     Up to `droppable` rows may also leave each table. The range of `a` is cut into pieces, and the first piece that
     interval arithmetic cannot refute is cut again.
     """
+    if not droppable and len(tallies) == 1 and (least := _least_by_weights(proposition, tallies[0])) is not None:
+        return np.broadcast_to(least, size)
     leaving = [droppable + sum(count for places, count in each.rows.items() if places & OUT) for each in tallies]
     if droppable:
         tallies = [
@@ -56,10 +58,32 @@ def least_a(proposition: Proposition, tallies: list[Tally], table: int, size: in
     return low
 
 
+def _least_by_weights(proposition: Proposition, tally: Tally) -> Any:
+    """The same in closed form, if in each comparison `a` must outweigh a constant and the rows of some other cells."""
+    least: Any = 0
+    for atom in _conjuncts(proposition):
+        form = trends.linear(trends.margin(atom)) if isinstance(atom, Comparison) else None
+        if not isinstance(atom, Comparison) or form is None:
+            return None
+        gain, *others = (form[0].get(cell, 0) for cell in CELLS)
+        if gain <= 0 or max(others) > 0 or max(gain, -min(others), abs(form[1])) > 2**30:
+            return None
+        costly = A + sum(place for place, weight in zip((B, C, D), others, strict=True) if weight < 0)
+        confined = sum(count for places, count in tally.rows.items() if not places & ~costly)
+        cost, needed = min((-weight for weight in others if weight), default=0), (atom.operator in ("<", ">")) - form[1]
+        least = np.maximum(least, -(-(needed + cost * confined) // (gain + cost)))
+    return least if np.all(least > 0) else None
+
+
+def _conjuncts(proposition: Proposition) -> tuple[Proposition, ...]:
+    normal = trends.normal(proposition)
+    return normal.operands if isinstance(normal, And) else (normal,)
+
+
 def straight(proposition: Proposition, varying: set[str]) -> list[Polynomial]:
     """Polynomials in `MARGINS` that are not negative where a proposition is true, and linear in the `varying` ones."""
-    normal, found = trends.normal(proposition), []
-    for atom in normal.operands if isinstance(normal, And) else (normal,):
+    found = []
+    for atom in _conjuncts(proposition):
         if isinstance(atom, Comparison) and (top := trends.numerator(atom)) is not None:
             line = (-top if "<" in atom.operator else top).substituted(_CELLS)
             degrees = [sum(x in varying for x in monomial) for monomial in line.terms]

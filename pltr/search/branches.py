@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from pltr.search.forest import Forest
 from pltr.search.found import Filling, Found, Tree
 from pltr.search.items import Items
 from pltr.search.runner import Runner
-from pltr.search.stack import DONE, NO_ROOM, Output, Stack
+from pltr.search.stack import DONE, NO_ROOM, PAUSED, Output, Stack
 
 Path = tuple[int, ...]
 
@@ -31,6 +31,16 @@ class Chunk(NamedTuple):
     probe: Any
     counts: Any
 
+    @staticmethod
+    def join(chunks: list[Chunk]) -> Chunk:
+        cedents, probes, counts = zip(*chunks, strict=True)
+        return Chunk(Filling.join(cedents), np.concatenate(probes), np.hstack(counts))
+
+
+Piece = Found | Chunk
+Spare = list[tuple[Stack, Output]]
+"""Memory that a branch is done with, for the next to use."""
+
 
 @dataclass(frozen=True)
 class Walk:
@@ -43,54 +53,69 @@ class Walk:
 
     def run(self, runner: Runner) -> list[Found]:
         """The rules, in depth-first order however the work is split."""
-        end, halt = (len(self.items),), runner.halt
-        found, reached = self.follow((), end, 0 if runner.client else _AT_ONCE, halt)
-        if reached is None:
-            return found
-        cuts = [reached, *(cut for cut in self.cuts(runner.workers) if cut > reached), end]
-        rest = runner.map(lambda branch: self.follow(branch[0], branch[1], _NO_BUDGET, halt)[0], list(pairwise(cuts)))
-        return found + [part for parts in rest for part in parts]
+        end, halt, spare = (len(self.items),), runner.halt, Spare()
+        pieces, reached = self.follow((), end, 0 if runner.client else _AT_ONCE, halt, [] if runner.client else spare)
+        if reached is not None:
+            cuts = [reached, *(cut for cut in self.cuts(reached[0], runner.workers) if cut > reached), end]
+            branches = runner.map(lambda ends: self.follow(ends[0], ends[1], _NO_BUDGET, halt, spare)[0], list(pairwise(cuts)))
+            pieces += chain.from_iterable(branches)
+        batches = list(_batched(pieces))
+        chunks = [batch for batch in batches if isinstance(batch, list)]
+        finished = iter(runner.briefly(lambda batch: self.finish(Chunk.join(batch)), chunks))
+        return [batch if isinstance(batch, Found) else next(finished) for batch in batches]
 
-    def cuts(self, workers: int) -> list[Path]:
-        """Paths at which one branch ends and the next begins. Where the items are few, their subtrees are cut too."""
-        items, wanted = len(self.items), workers * _BRANCHES_FOR_EACH_WORKER * (workers > 1)
-        if items >= wanted or len(self.forest.rows):
-            return [(first,) for first in sorted({items * k // wanted for k in range(wanted)})]
-        each = -(-wanted // items)
-        cuts = {
-            (first, first + 1 + (items - first - 1) * k * k // each**2)
-            for first in range(items)
-            for k in range(1, each)
-        }
-        return sorted(cuts | {(first,) for first in range(items)})
+    def cuts(self, start: int, workers: int) -> list[Path]:
+        """Paths at which one branch ends and the next begins. Where the items left are few, their trees are cut too."""
+        end, wanted = len(self.items), workers * _BRANCHES_FOR_EACH_WORKER * (workers > 1)
+        if end - start >= wanted or len(self.forest.rows):
+            return [(first,) for first in sorted({start + (end - start) * k // wanted for k in range(wanted)})]
+        each, firsts = -(-wanted // (end - start)), range(start, end)
+        inner = {(first, first + 1 + (end - first - 1) * k // each) for first in firsts for k in range(1, each)}
+        return sorted(inner | {(first,) for first in firsts})
 
-    def follow(self, start: Path, stop: Path, budget: int, halt: Any) -> tuple[list[Found], Path | None]:
-        """The rules of one branch and, if the budget ran out, the path to go on from."""
+    def follow(self, start: Path, stop: Path, budget: int, halt: Any, spare: Spare) -> tuple[list[Piece], Path | None]:
+        """The rules of one branch and, if the budget ran out, the path to go on from.
+
+        Its last candidates are left to be finished with those of other branches, which costs less.
+        """
         from pltr.search.kernels.walk import walk
 
-        forest = Forest(*(np.require(x, requirements="W") if isinstance(x, np.ndarray) else x for x in self.forest))
-        stack, found, halt = Stack.for_walking(forest), [], np.require(halt, requirements="W")
+        forest, halt, found = self.forest.writeable(), np.require(halt, requirements="W"), list[Piece]()
+        try:
+            stack, out = spare.pop()
+        except IndexError:
+            stack, out = Stack.for_walking(forest), Output.holding(CHUNK // (4 if self.tighten else 1), forest)
         cursor, last = np.full(forest.depth + 4, -1), np.array([*stop, -1][:2])
         cursor[: len(start)] = start
-        capacity = CHUNK // 16 if self.tighten else CHUNK
-        while not halt[0]:
+        why, is_last = PAUSED, False
+        while not (is_last or halt[0]):
             if self.tighten:
                 forest = forest._replace(least=self.tighten())
-            out = Output.holding(capacity := min(CHUNK, 2 * capacity), forest)
             why, candidates, nodes = walk(forest, stack, out, cursor, last, budget, halt)
+            is_last = why == DONE or (why == PAUSED and budget < _NO_BUDGET)
             if candidates:
-                tree = Tree(out.parent[:nodes].copy(), out.item[:nodes].copy(), self.items.literals, self.items.seed)
-                found.append(
-                    self.finish(
-                        Chunk(
-                            Filling(tree, out.node[:candidates].copy()),
-                            out.probe[:candidates].copy(),
-                            out.counts[:, :candidates],
-                        )
-                    )
-                )
+                chunk = self._chunk(out, candidates, nodes)
+                found.append(chunk if is_last and not self.tighten else self.finish(chunk))
             if why == NO_ROOM:
                 stack = Stack.for_walking(forest, int(stack.frames[1]["end"]))
-            elif why == DONE or budget < _NO_BUDGET:
-                return found, None if why == DONE else tuple(cursor[: cursor.argmin()].tolist())
-        return found, None
+        spare.append((stack, out))
+        return found, None if why == DONE else tuple(cursor[: cursor.argmin()].tolist())
+
+    def _chunk(self, out: Output, candidates: int, nodes: int) -> Chunk:
+        tree = Tree(out.parent[:nodes].copy(), out.item[:nodes].copy(), self.items.literals, self.items.seed)
+        node, probe, counts = (column[..., :candidates].copy() for column in (out.node, out.probe, out.counts))
+        return Chunk(Filling(tree, node), probe, counts)
+
+
+def _batched(pieces: list[Piece]) -> Iterator[Found | list[Chunk]]:
+    batch: list[Chunk] = []
+    for piece in pieces:
+        if batch and (isinstance(piece, Found) or sum(len(chunk.probe) for chunk in batch) >= CHUNK):
+            yield batch
+            batch = []
+        if isinstance(piece, Found):
+            yield piece
+        else:
+            batch.append(piece)
+    if batch:
+        yield batch

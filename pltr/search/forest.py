@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 CLOSED, MAXIMAL = 1, 2
 EVERY = -1
 """In the place of a card: every row."""
@@ -56,3 +58,7 @@ class Forest(NamedTuple):
     starts: Any
     places: Any
     """Sparse baskets have no cards at the root, but this index; see `frames.transpose`."""
+
+    def writeable(self) -> Forest:
+        """Dask hands over read-only arrays, for which the walk would be compiled again."""
+        return Forest._make(np.require(x, requirements="W") if isinstance(x, np.ndarray) else x for x in self)

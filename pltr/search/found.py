@@ -88,7 +88,17 @@ class Filling(NamedTuple):
 
     @staticmethod
     def of(rows: NDArray[Any]) -> Filling:
-        return Filling(rows, np.arange(len(rows)))
+        return Filling(rows, np.arange(len(rows), dtype=np.int32))
+
+    @staticmethod
+    def join(fillings: Sequence[Filling]) -> Filling:
+        tables = {id(filling.cedents): filling.cedents for filling in fillings}
+        if len(tables) == 1:
+            return Filling(fillings[0].cedents, np.concatenate([filling.index for filling in fillings]))
+        starts = np.cumsum([0, *(len(table) + 1 for table in tables.values())])
+        start = dict(zip(tables, starts.tolist(), strict=False))
+        index = np.concatenate([filling.index + (start[id(filling.cedents)] + 1) for filling in fillings])
+        return Filling(Joined(list(tables.values()), starts), index)
 
     @property
     def rows(self) -> NDArray[Any]:
@@ -96,8 +106,12 @@ class Filling(NamedTuple):
 
     def trimmed(self) -> Filling:
         """The same, with only the cedents in use."""
-        used, index = np.unique(self.index, return_inverse=True)
-        return Filling(self.cedents[used], index)
+        if len(self.cedents) > 8 * len(self.index):
+            used, index = np.unique(self.index, return_inverse=True)
+            return Filling(self.cedents[used], index.astype(np.int32))
+        wanted = np.zeros(len(self.cedents) + 1, np.bool_)  # the root of a tree is -1
+        wanted[self.index + 1] = True
+        return Filling(self.cedents[np.flatnonzero(wanted) - 1], (np.cumsum(wanted, dtype=np.int32) - 1)[self.index + 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,20 +144,10 @@ class Found:
         parts = [part for part in parts if len(part)] or parts[:1]
         if len(parts) == 1:
             return parts[0]
-        fillings = {hole: _joined([part.fillings[hole] for part in parts]) for hole in parts[0].fillings}
+        fillings = {hole: Filling.join([part.fillings[hole] for part in parts]) for hole in parts[0].fillings}
         return Found(
             fillings, {name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns}
         )
-
-
-def _joined(fillings: list[Filling]) -> Filling:
-    tables = {id(filling.cedents): filling.cedents for filling in fillings}
-    if len(tables) == 1:
-        return Filling(fillings[0].cedents, np.concatenate([filling.index for filling in fillings]))
-    starts = np.cumsum([0, *(len(table) + 1 for table in tables.values())])
-    start = dict(zip(tables, starts.tolist(), strict=False))
-    index = np.concatenate([filling.index + (start[id(filling.cedents)] + 1) for filling in fillings])
-    return Filling(Joined(list(tables.values()), starts), index)
 
 
 def numbered(name: str, k: int) -> str:

@@ -116,6 +116,7 @@ def columns(candidates: Candidates, formula: core.Formula) -> dict[str, Any]:
     tallies = map(candidates.tally, find(formula, core.Table))
     counts = [cell for tally in tallies for cell in (tally.completed(order) if order else tally.cells)]
     counts += [candidates.tally(count).cells[0] for count in find(formula, core.Count)]
-    found = [np.broadcast_to(count, size).astype(np.int32) for count in counts]
+    narrowest = np.min_scalar_type(sum(relation.size for relation in candidates.task.scope.relations.values()))
+    found = [np.broadcast_to(count, size).astype(narrowest) for count in counts]
     found += [averages.values(candidates, aggregate) for aggregate in find(formula, core.Aggregate)]
     return dict(zip(column_names(formula), found, strict=True))

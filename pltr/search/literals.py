@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -35,10 +35,14 @@ class Literals(Sequence[Literal]):
 
     def __init__(self, literals: list[Literal], domains: dict[str, Domain]) -> None:
         self._literals = literals
+        self._conditions: dict[int, Proposition] = {}
         self.domains = domains
 
     def __len__(self) -> int:
         return len(self._literals)
+
+    def __iter__(self) -> Iterator[Literal]:
+        return iter(self._literals)
 
     def __getitem__(self, id: int) -> Literal:  # type: ignore[override]
         return self._literals[id]
@@ -68,6 +72,11 @@ class Literals(Sequence[Literal]):
         return np.append(self.attribute, np.int32(-1))[cedents]
 
     def condition(self, id: int) -> Proposition:
+        if id not in self._conditions:
+            self._conditions[id] = self._condition(id)
+        return self._conditions[id]
+
+    def _condition(self, id: int) -> Proposition:
         name, categories, negated, given = self._literals[id]
         attribute = core.Attribute(name, self.domains[name])
         if given or attribute.domain.discrete:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from pltr import trees
 from pltr.errors import MeaningError, suggest
 from pltr.semantics import core
 from pltr.semantics.resolve.quantifiers import Cells
@@ -23,7 +24,7 @@ from pltr.trees import find, rewrite
 Columns = Mapping[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
+@trees.node
 class Reported(Variable):
     """A column of a result."""
 
@@ -98,9 +99,14 @@ def best(scores: Any, count: int | None = None) -> Any:
     return chosen[np.argsort(-scores[chosen], kind="stable")][:count]
 
 
+@lru_cache(256)
+def parsed(text: str) -> Node:
+    return parse_expression(text)
+
+
 def named(formula: core.Formula) -> list[Node]:
     """The measures that a formula's first quantifier compares."""
-    return [parse_expression(text) for rule in find(formula, core.Rule)[:1] for text in rule.quantifier.measures]
+    return [parsed(text) for rule in find(formula, core.Rule)[:1] for text in rule.quantifier.measures]
 
 
 def default_ranking(formula: core.Formula) -> Node | None:

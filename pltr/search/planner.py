@@ -16,7 +16,7 @@ from pltr.search.itemsets import rules, sets
 from pltr.search.runner import Runner
 from pltr.search.task import Task, Variant
 
-_FEW_WORDS = 10**6
+_FEW_WORDS = 200_000
 
 
 class Plan(NamedTuple):

@@ -125,6 +125,9 @@ class Probing:
             if known or self.task.scope.settings.missing == "secured":
                 constants = {name: self._constant(size) for name, size in margins.items() if size.side is None}
                 for line in bounds.straight(proposition, margins.keys() - constants.keys()):
+                    varying = {name for monomial in line.terms for name in monomial} - constants.keys()
+                    if varying == {"a"} and line.terms.get(("a",), 0) > 0:
+                        continue  # the guard says as much
                     lines.append(weights := dict[int | None, Any]())
                     for name, weight in bounds.weights(line, constants, self.relation.size).items():
                         column = self._column(margins[name]) if name else None

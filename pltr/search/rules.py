@@ -137,7 +137,7 @@ class Rules(Result):
     def measure(self, measure: str) -> np.ndarray:
         """Any measure, column or expression of them, for each rule; NaN where it is undefined."""
         values = measures.measure(parse_expression(measure), self.columns, self.scope)
-        return np.array(values, np.int64 if values.dtype.kind == "i" else None)
+        return np.array(values, np.int64 if values.dtype.kind in "iu" else None)
 
     def filter(self, quantifier: str) -> Rules:
         """The rules that meet a quantifier, which may also compare their other columns."""
@@ -161,7 +161,7 @@ class Rules(Result):
     def numbers(self, *more: str) -> dict[str, Any]:
         """Every column but the formulas and the holes, with any more measures."""
         bounds = {name: np.ones(len(self)) for name in ("lower", "upper")}
-        stored = {name: x.astype(np.int64) if x.dtype.kind == "i" else x for name, x in self.columns.items()}
+        stored = {name: x.astype(np.int64) if x.dtype.kind in "iu" else x for name, x in self.columns.items()}
         return bounds | stored | {name: self.measure(name) for name in (*self.shown, *more)}
 
     def to_polars(self, *measures: str) -> polars.DataFrame:

@@ -34,6 +34,10 @@ class Runner:
     def workers(self) -> int:
         return max(1, sum(self.client.nthreads().values())) if self.client else self.threads or _cores()
 
+    def briefly(self, work: Callable[[Any], T], parts: Sequence[Any]) -> list[T]:
+        """`map` for work that is too brief to send away or to show the progress of."""
+        return [work(parts[0])] if len(parts) == 1 else Runner(self.threads, halt=self.halt).map(work, parts)
+
     def map(self, work: Callable[[Any], T], parts: Sequence[Any]) -> list[T]:
         results: dict[int, T] = {}
         finished = self._on_cluster(work, parts) if self.client else self._on_threads(work, parts)

@@ -18,7 +18,7 @@ _NODE = np.dtype(
     [
         *(
             (name, np.int64)
-            for name in ("item", "length", "frame", "id", "focused", "probes", "extensions", "next", "last")
+            for name in ("item", "length", "frame", "id", "probes", "extensions", "next", "last")
         ),
         ("cards", np.int64, 2),
         ("sizes", np.int64, 2),

@@ -59,8 +59,9 @@ class CedentCards:
         found[~started] = self.everything
 
         def add(present: Any, more: Card) -> None:
-            join(found, more, out=found, where=(present & started)[:, None] if not (present & started).all() else True)
-            found[present & ~started] = more[present & ~started]
+            joining, first = present & started, present & ~started
+            join(found, more, out=found, where=joining.all() or joining[:, None])
+            found[first] = more[first]
             started[present] = True
 
         for column in range(1, own.shape[1]):

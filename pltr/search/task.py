@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from pltr import limits
@@ -73,7 +74,7 @@ class Task:
         paired = {hole for pairs in self.pairs for hole in pairs.holes}
         return {hole: space for hole, space in self.spaces.items() if hole not in paired}
 
-    @property
+    @cached_property
     def relation(self) -> tuple[str, Relation] | None:
         """The relation that the formula is about and its name, unless it draws on several."""
         bases = find(self.formula, core.Base)

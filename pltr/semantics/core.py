@@ -6,17 +6,18 @@ condition is a `Proposition` over the atoms here. Relations are held by name, so
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from pltr.data.domains import Category, Domain, Schema
 from pltr.symbols.expressions import Comparison, Expression, Proposition, Quantifier, Variable
 from pltr.symbols.statistics.predicates import Hypothesis, Predicate
 from pltr.syntax.nodes import Node
+from pltr.trees import node
 
 # Conditions
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Attribute(Variable):
     """In a `Comparison` it is an integer, a real, or a date as its number of days since 1970."""
 
@@ -24,7 +25,7 @@ class Attribute(Variable):
     domain: Domain = field(compare=False, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Member(Proposition):
     """GUHA's basic Boolean attribute: the value is one of these categories.
 
@@ -35,7 +36,7 @@ class Member(Proposition):
     categories: frozenset[Category]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Match(Proposition):
     """A comparison of two discrete attributes: by name for `=` and `!=`, else by their common order."""
 
@@ -44,14 +45,14 @@ class Match(Proposition):
     right: Attribute
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Missing(Proposition):
     """`missing(x)`, which is never unknown."""
 
     attribute: Attribute
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Hole(Proposition):
     """`?name` in the place of a condition."""
 
@@ -61,41 +62,41 @@ class Hole(Proposition):
 # Terms
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Term:
     schema: Schema = field(compare=False, repr=False, kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Base(Term):
     """A relation's symbol. Different relations share no objects."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Selection(Term):
     term: Term
     condition: Proposition
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Projection(Term):
     term: Term
     attributes: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Union(Term):
     operands: tuple[Term, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Intersection(Term):
     operands: tuple[Term, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Difference(Term):
     left: Term
     right: Term
@@ -106,7 +107,7 @@ def unprojected(term: Term) -> Term:
     return unprojected(term.term) if isinstance(term, Projection) else term
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Table:
     """The four-fold table of two conditions on the rows of a term."""
 
@@ -118,12 +119,12 @@ class Table:
 # The variables of plain comparisons
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Quantity(Variable):
     written: Node | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Count(Quantity):
     term: Term
 
@@ -131,7 +132,7 @@ class Count(Quantity):
 AGGREGATES = "sum", "mean", "median", "variance", "min", "max"
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Aggregate(Quantity):
     """One of `AGGREGATES`, of a term with one numeric or date attribute. The variance is a sample's."""
 
@@ -139,7 +140,7 @@ class Aggregate(Quantity):
     term: Term
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Measured(Quantity):
     """A measure of a table, as an expression over its cells."""
 
@@ -150,47 +151,47 @@ class Measured(Quantity):
 # Formulas
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Formula:
     """`written` is the syntax that it was resolved from."""
 
     written: Node | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Certain(Formula):
     """`true` or `false`."""
 
     value: bool
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Negation(Formula):
     operand: Formula
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Conjunction(Formula):
     operands: tuple[Formula, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Disjunction(Formula):
     operands: tuple[Formula, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Atom(Formula):
     """An atomic formula."""
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Rule(Atom):
     table: Table
     quantifier: Quantifier
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Test(Atom):
     """A statistical predicate of terms. `labels` are the terms as they were written."""
 
@@ -200,14 +201,14 @@ class Test(Atom):
     labels: tuple[Node, ...] = field(default=(), compare=False, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Plain(Atom):
     """A comparison whose variables are `Quantity`s."""
 
     comparison: Comparison
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Uninterpreted(Atom):
     """A declared `predicate` of terms or, with no terms, a `formula` variable."""
 

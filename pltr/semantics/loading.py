@@ -39,6 +39,7 @@ _READERS: dict[str, arguments.Reader] = {
     "names": _texts,
     "header": arguments.flag,
     "skip": arguments.whole(0),
+    "footer": arguments.whole(0),
     "sheet": _sheet,
     "basket": _text,
     "item": _text,

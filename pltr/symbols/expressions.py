@@ -6,21 +6,23 @@ expression is undefined where it divides by zero or leaves a function's domain, 
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from fractions import Fraction
 
+from pltr.trees import node
 
-@dataclass(frozen=True, slots=True)
+
+@node
 class Expression:
     """Something whose value is a number."""
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Variable(Expression):
     """An expression whose value comes from the data."""
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Cell(Variable):
     """`a`, `b`, `c` or `d` of a four-fold table. A plain comparison may have several tables, numbered from 0."""
 
@@ -35,12 +37,12 @@ class Cell(Variable):
 CELLS = Cell("a"), Cell("b"), Cell("c"), Cell("d")
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Constant(Expression):
     value: Fraction
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Apply(Expression):
     """One of `pltr.symbols.functions.FUNCTIONS`. `+` and `*` take two or more arguments; `x - y` is `x + neg(y)`."""
 
@@ -48,17 +50,17 @@ class Apply(Expression):
     arguments: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Proposition:
     """Something that is true or false."""
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Truth(Proposition):
     value: bool
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Comparison(Proposition):
     """`=`, `!=`, `<`, `<=`, `>` or `>=`."""
 
@@ -67,28 +69,28 @@ class Comparison(Proposition):
     right: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Not(Proposition):
     operand: Proposition
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class And(Proposition):
     operands: tuple[Proposition, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Or(Proposition):
     operands: tuple[Proposition, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Iff(Proposition):
     left: Proposition
     right: Proposition
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Quantifier:
     """A 4ft-quantifier: its associated function, over `CELLS`, with every definition expanded.
 

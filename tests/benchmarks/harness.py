@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 ROOT = Path(__file__).parents[2]
 WAGES = ROOT / "examples" / "data" / "wages.csv"
 PLTR = str(Path(sys.executable).with_name("pltr"))
@@ -49,3 +51,16 @@ def command(*arguments):
     """A call that runs a whole process, with bytecode cached as it is for users."""
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     return lambda: subprocess.run([*map(str, arguments)], check=True, capture_output=True, text=True, env=environment)
+
+
+def side_by_side(task, ours, peer, theirs, goal=None, repeats=5, note=""):
+    """Both calls are made once to warm up, and then in turn."""
+    times = np.array([[best(call, 1) for call in (ours, theirs)] for _ in range(repeats + 1)])[1:].min(axis=0)
+    return Timing(task, times[0], peer, times[1], goal, note)
+
+
+def peak_megabytes(code):
+    """The most memory that a fresh Python needs to run some code, and what that printed."""
+    ending = "\nprint(next(x.split()[1] for x in open('/proc/self/status') if x.startswith('VmHWM')))"
+    *printed, peak = command(sys.executable, "-c", code + ending)().stdout.split()
+    return int(peak) / 1024, printed

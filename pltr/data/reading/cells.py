@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from pltr.data import columns
-from pltr.data.domains import Kind
+from pltr.data.columns import Mask
+from pltr.data.domains import NUMERIC, Kind
 from pltr.data.reading import calendar, numbers
 from pltr.data.reading.grid import Grid
 from pltr.data.reading.options import ReadOptions
@@ -19,8 +22,12 @@ from pltr.data.relation import Column, Relation
 from pltr.errors import DataError, suggest
 from pltr.syntax.spelling import quote
 
+T = TypeVar("T")
+Texts = tuple[Any, pl.Series]
+
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _REAL = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(\.[0-9]{3})?")
 
 
@@ -42,14 +49,32 @@ def relation(grid: Grid, options: ReadOptions) -> Relation:
         column = Words(names[k] or f"column{k + 1}", codes[kept], distinct, place)
         words[k] = _without_missing(column, options, notes)
     marks = set().union(*(numbers.decimal_marks(column.texts.head(1000)) for column in words.values()))
-    made = {k: _numeric(plain.pop(k)[0], kept) for k in list(plain)}
+    notes += [note for k, column in plain.items() for note in _note(names[k], column.spelt_missing)]
+    made = _each(lambda k: _numeric(plain.pop(k).values, kept), list(plain))
     marks |= {"."} if any(column.domain.kind is Kind.REAL for column in made.values()) else set()
     made |= {k: _typed(column, marks, grid.separator, options) for k, column in words.items()}
     found = {}
     for k, name in enumerate(names):
         if name or not _is_spare(k, made[k], notes):
             found[name or f"column{k + 1}"] = made[k]
+    if options.footer is None:
+        _refuse_totals(found, size, place)
     return Relation(found, size, notes)
+
+
+def _each(work: Callable[[int], T], positions: list[int]) -> dict[int, T]:
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return dict(zip(positions, pool.map(work, positions), strict=True))
+
+
+def _refuse_totals(found: dict[str, Column], size: int, place: Callable[[int], str]) -> None:
+    """A last row that is called a total, and has the sum of a column, is probably no object."""
+    last = [x.domain.categories[x.values[-1]] for x in found.values() if x.domain.discrete and size and x.values[-1] >= 0]
+    if any(_TOTAL.fullmatch(str(text)) for text in last):
+        for values in (x.known_values for x in found.values() if x.domain.kind in NUMERIC):
+            if len(values) > 1 and np.isclose(values[:-1].sum(), values[-1]):
+                hint = "leave it out `with footer = 1`, or keep it `with footer = 0`"
+                raise DataError(f"{place(size - 1)}: this looks like a row of totals", hint=hint)
 
 
 def _guess(k: int, grid: Grid, options: ReadOptions) -> type[pl.DataType] | None:
@@ -63,44 +88,46 @@ def _guess(k: int, grid: Grid, options: ReadOptions) -> type[pl.DataType] | None
     return None if doubtful else pl.Float64
 
 
-def _collect(grid: Grid, options: ReadOptions) -> tuple[dict[int, Any], dict[int, Any]]:
-    """The columns of plain numbers, each with where it is blank, and the codes and texts of all the others."""
-    guesses = {k: _guess(k, grid, options) for k in range(len(grid.layout.names))}
+class _Numbers(NamedTuple):
+    values: pl.Series
+    blank: pl.Series
+    spelt_missing: list[str]
+
+
+def _collect(grid: Grid, options: ReadOptions) -> tuple[dict[int, _Numbers], dict[int, Texts]]:
+    """The columns of plain numbers, and the codes and texts of all the others."""
+    guesses = [_guess(k, grid, options) for k in range(len(grid.layout.names))]
     wanted = []
-    for k, kind in guesses.items():
+    for k, kind in enumerate(guesses):
         cell = pl.col(str(k))
-        if kind is None:
-            wanted.append(cell.cast(own_categories()))
-            continue
-        number, missing = cell.cast(kind, strict=False), cell.is_in(["", *options.missing])
-        code = cell.str.starts_with("0") & (number >= 1)
-        odd = (code if kind is pl.Int64 else code | ~(number.abs() < 2.0**53)).fill_null(
-            cell.is_not_null() & number.is_null()
-        )
-        odd = odd | (number.is_null() & cell.is_not_null())
-        wanted += [
-            pl.when(~missing).then(number).alias(str(k)),
-            (odd & ~missing).alias(f"odd{k}"),
-            cell.is_null().alias(f"blank{k}"),
-        ]
-    frame = grid.cells.select(wanted).collect(engine="streaming")
-    plain = {
-        k: (frame[str(k)], frame[f"blank{k}"]) for k, kind in guesses.items() if kind and not frame[f"odd{k}"].any()
-    }
-    texts = {k: encode(frame[str(k)]) for k, kind in guesses.items() if kind is None}
-    if again := [k for k in guesses if k not in plain and k not in texts]:
-        frame = grid.cells.select(pl.col(str(k)).cast(own_categories()) for k in again).collect(engine="streaming")
+        facts = [cell.is_null(), cell.str.starts_with("0"), *(cell == word for word in options.missing)] if kind else []
+        wanted += [cell.cast(kind, strict=False) if kind else cell, *(x.alias(f"{k} {j}") for j, x in enumerate(facts))]
+    frame = grid.scan([pl.String if kind else own_categories() for kind in guesses]).select(wanted).collect(engine="streaming")
+    plain = {}
+    for k in (k for k, kind in enumerate(guesses) if kind):
+        values, (blank, zero, *words) = frame[str(k)], (frame[f"{k} {j}"] for j in range(2 + len(options.missing)))
+        spelt = {word: cells for word, cells in zip(options.missing, words, strict=True) if cells.any()}
+        for cells in spelt.values():
+            values = values.set(cells.fill_null(False), None)
+        all_read = values.null_count() == blank.sum() + sum(cells.sum() for cells in spelt.values())
+        exact = values.dtype == pl.Int64 or (values.abs() < 2.0**53).all()
+        if all_read and exact and not (zero.any() and (zero & (values >= 1)).any()):  # a leading zero marks a code
+            plain[k] = _Numbers(values, blank, list(spelt))
+    texts = _each(lambda k: encode(frame[str(k)]), [k for k, kind in enumerate(guesses) if kind is None])
+    if again := [k for k in range(len(guesses)) if k not in plain and k not in texts]:
+        frame = grid.scan([own_categories() for _ in guesses]).select(map(str, again)).collect(engine="streaming")
         texts |= {k: encode(frame[str(k)]) for k in again}
     return plain, texts
 
 
-def _empty_rows(plain: dict[int, Any], texts: dict[int, Any]) -> Any:
-    blanks: list[Callable[[], Any]] = [blank.to_numpy for _, blank in plain.values()]
-    blanks += [lambda c=codes, t=text: np.append(t.str.strip_chars() == "", True)[c] for codes, text in texts.values()]  # type: ignore[misc]
-    empty = blanks[0]()
-    for blank in blanks[1:]:
-        if empty.any():
-            empty = empty & blank()
+def _empty_rows(plain: dict[int, _Numbers], texts: dict[int, Texts]) -> Mask:
+    blanks = chain(
+        (column.blank.to_numpy() for column in plain.values()),
+        (np.append(words.str.strip_chars() == "", True)[codes] for codes, words in texts.values()),
+    )
+    empty = next(blanks)
+    while empty.any() and (blank := next(blanks, None)) is not None:
+        empty = empty & blank
     return empty
 
 
@@ -110,16 +137,20 @@ def _numeric(values: pl.Series, kept: Any) -> Column:
     return columns.numeric(values.fill_null(0).to_numpy()[kept], known, kind)
 
 
+def _note(name: str, spelt: list[str]) -> list[str]:
+    listed = " and ".join(quote(text, '"') for text in spelt)
+    return [f"`{name}`: read {listed} as missing"] if spelt else []
+
+
 def _without_missing(words: Words, options: ReadOptions, notes: list[str]) -> Words:
-    texts = words.texts.str.strip_chars()
+    texts = words.texts.str.strip_chars().str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
     missing = texts.is_in(["", *options.missing])
-    if spelt := sorted(set(texts.filter(missing)) - {""}):
-        notes.append(f"`{words.name}`: read {' and '.join(quote(text, chr(34)) for text in spelt)} as missing")
+    notes += _note(words.name, sorted(set(texts.filter(missing)) - {""}))
     return words.mapped(texts.set(missing, None))
 
 
 def _typed(words: Words, marks: set[str], separator: str, options: ReadOptions) -> Column:
-    folded = words.texts.str.to_lowercase()
+    folded = words.texts.str.normalize("NFKC").str.to_lowercase()
     if len(folded) and words.name not in options.text:
         if folded.is_in(["true", "false"]).all():
             return columns.recode(words.codes, (folded == "true").to_numpy(), (False, True), Kind.BOOLEAN)
@@ -148,10 +179,10 @@ def _one_spelling(words: Words, folded: pl.Series, twins: pl.Series, options: Re
 
 
 def _is_spare(k: int, column: Column, notes: list[str]) -> bool:
-    """Whether a column with no name is empty, or is the row names that R and pandas write."""
+    """Whether a column with no name is empty, or is the row numbers that R and pandas write."""
     if column.known is not None and not column.known.any():
         return True
-    if k == 0 and len(np.unique(column.values)) == len(column.values):
-        notes.append("left out the unnamed first column, which names the rows")
+    if k == 0 and column.domain.kind is Kind.INTEGER and len(np.unique(column.values)) == len(column.values):
+        notes.append("left out the unnamed first column, which numbers the rows")
         return True
     return False

@@ -6,6 +6,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -67,7 +68,7 @@ def _records(lines: Iterable[str], separator: str, where: str) -> Iterator[Recor
 
 
 def _in_place(path: Path, head: list[str], separator: str, options: ReadOptions) -> Grid | None:
-    if options.encoding or text.is_compressed(path) or path.stat().st_size < _SMALL or separator not in _SEPARATORS:
+    if options.encoding or options.footer or text.is_compressed(path) or path.stat().st_size < _SMALL or separator not in _SEPARATORS:
         return None
     with path.open("rb") as file:
         if re.search(rb'\r[^\n]|[,;\t|] +"|" +[,;\t|]', file.read(_SMALL)):
@@ -77,33 +78,22 @@ def _in_place(path: Path, head: list[str], separator: str, options: ReadOptions)
     layout = grid.find_layout(records, "", options)
     if not (body := records[layout.skipped :]):
         return None
-    rows = grid.scan(str(path.absolute()), len(layout.names), separator, skip=body[0][0] - 1)
-    return Grid(layout, rows, [row for _, row in body], str, separator)
+    rows = partial(grid.scan, str(path.absolute()), separator=separator, skip=body[0][0] - 1)
+    return Grid(layout, rows, [row for _, row in body], str, separator, body[0][0])
 
 
 def _no_row_is_short(path: Path, table: Grid, relation: Relation) -> bool:
-    """Polars fills a short row with empty cells. So if the last column has any, count each line's separators."""
+    """Polars refuses a long row, but fills a short one with empty cells. Then the file has too few separators."""
     if not list(relation.schema.values())[-1].optional:
         return True
-    separator, wanted = ord(table.separator), len(table.layout.names) - 1
-    full, rest = 0, b""
+    found, quoted = 0, False
     with path.open("rb") as file:
-        while block := file.read(_BLOCK) or (rest and b"\n"):
-            data = np.frombuffer(rest + block, np.uint8)
-            marks, ends = data == separator, data == ord("\n")
-            if (quotes := data == ord('"')).any():
-                outside = ~np.logical_xor.accumulate(quotes)
-                marks, ends = marks & outside, ends & outside
-            if len(ends := np.flatnonzero(ends)):
-                counts = np.diff(np.searchsorted(np.flatnonzero(marks), ends), prepend=0)
-                if (
-                    (counts < wanted)
-                    & (np.diff(ends, prepend=-1) > 2 + counts)
-                    & (full + np.cumsum(counts == wanted) > 0)
-                ).any():
-                    return False
-                full += int((counts == wanted).sum())
-            elif block == b"\n":
-                return False
-            rest = data[ends[-1] + 1 if len(ends) else 0 :].tobytes()
-    return True
+        for _ in range(table.first_line - 1):
+            file.readline()
+        while block := file.read(_BLOCK):
+            marks = (data := np.frombuffer(block, np.uint8)) == ord(table.separator)
+            if quoted or b'"' in block:
+                inside = np.logical_xor.accumulate(data == ord('"')) ^ quoted
+                marks, quoted = marks & ~inside, inside[-1]
+            found += np.count_nonzero(marks)
+    return bool(found == (len(table.layout.names) - 1) * relation.size)

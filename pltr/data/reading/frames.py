@@ -96,7 +96,7 @@ def _typed(name: str, series: pl.Series) -> Column:
     if isinstance(kind, pl.Enum):
         return _categories(series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(), list(kind.categories), True)
     if kind in (pl.String, pl.Categorical, pl.Null):
-        codes, texts = encode(series)
+        codes, texts = encode(series.cast(pl.String))
         return columns.discrete(codes, texts.to_list())
     if kind == pl.Boolean:
         return columns.boolean(series.fill_null(False).to_numpy(), known)

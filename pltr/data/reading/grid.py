@@ -5,12 +5,14 @@ from __future__ import annotations
 import csv
 import io
 import re
+import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
-from typing import NamedTuple
+from functools import partial
+from itertools import chain, islice, tee
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -36,17 +38,18 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """`cells` has a column of text for each name. `place` says where one of its rows is, for messages."""
+    """`scan` gives the cells, with a type for each column: text, or categories of texts. `place` says where one of its rows is, for messages."""
 
     layout: Layout
-    cells: pl.LazyFrame
+    scan: Callable[[Sequence[Any]], pl.LazyFrame]
     sample: list[list[str]]
     place: Callable[[int], str]
     separator: str = ","
+    first_line: int = 1
 
 
-def scan(source: str | bytes, width: int, separator: str = ",", skip: int = 0) -> pl.LazyFrame:
-    schema = {str(k): pl.String for k in range(width)}
+def scan(source: str | bytes, kinds: Sequence[Any], separator: str = ",", skip: int = 0) -> pl.LazyFrame:
+    schema = {str(k): kind for k, kind in enumerate(kinds)}
     if source == b"":
         return pl.LazyFrame(schema=schema)
     return pl.scan_csv(source, has_header=False, separator=separator, schema=schema, skip_lines=skip, glob=False)
@@ -56,15 +59,18 @@ def from_records(records: Iterable[Record], where: str, options: ReadOptions, se
     """A grid of any rows, however they were spaced and quoted. `where` is the file and its word for a row."""
     stripped = ((number, [cell.strip() for cell in cells]) for number, cells in records)
     filled: Iterator[Record] = (record for record in stripped if any(record[1]) and record[0] > (options.skip or 0))
+    if options.footer:
+        filled, ahead = tee(filled)
+        filled = (record for _, record in zip(islice(ahead, options.footer, None), filled, strict=False))
     sample = list(islice(filled, SAMPLE))
     layout = find_layout(sample, where, options)
     width, numbers = len(layout.names), array("q")
-    needed = max(k + 1 for k, name in enumerate(layout.names) if name)
+    needed = max((k + 1 for k, name in enumerate(layout.names) if name), default=0)
     writer = csv.writer(tidy := io.TextIOWrapper(io.BytesIO(), "utf-8", newline=""), lineterminator="\r\n")
     for number, cells in chain(sample[layout.skipped :], filled):
         if len(cells) != width:
             if len(cells) < needed or any(cells[width:]):
-                hint = "mend or delete it; a cell that holds the separator goes in double quotes"
+                hint = "a cell that holds the separator goes in quotes; `with footer = 1` leaves out a last row"
                 raise DataError(
                     f"{where} {number}: this has {len(cells)} cells, but the header has {needed}", hint=hint
                 )
@@ -73,7 +79,7 @@ def from_records(records: Iterable[Record], where: str, options: ReadOptions, se
         numbers.append(number)
     tidy.seek(0)
     rows = [cells for _, cells in sample[layout.skipped :]]
-    return Grid(layout, scan(tidy.buffer.read(), width), rows, lambda row: f"{where} {numbers[row]}", separator)
+    return Grid(layout, partial(scan, tidy.buffer.read()), rows, lambda row: f"{where} {numbers[row]}", separator)
 
 
 def find_layout(records: Sequence[Record], where: str, options: ReadOptions) -> Layout:
@@ -97,6 +103,7 @@ def find_layout(records: Sequence[Record], where: str, options: ReadOptions) -> 
         if len(options.names) != len(header):
             raise DataError(f"{where} {number}: there are {len(header)} columns, but {len(options.names)} `names`")
         header = list(options.names)
+    header = [unicodedata.normalize("NFC", name).replace("\u00a0", " ") for name in header]
     if repeated := [name for name, times in Counter(header).items() if name and times > 1]:
         hint = 'rename one, or name all the columns: `with names = ["first", "second", ...]`'
         raise DataError(f"{where} {number}: the column name `{repeated[0]}` is repeated", hint=hint)

@@ -25,6 +25,7 @@ class ReadOptions:
     names: tuple[str, ...] | None = None
     header: bool | None = None
     skip: int | None = None
+    footer: int | None = None
     sheet: str | int | None = None
     basket: str | None = None
     item: str | None = None

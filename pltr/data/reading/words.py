@@ -18,17 +18,18 @@ from pltr.syntax.spelling import quote
 
 
 def encode(texts: pl.Series) -> tuple[NDArray[Any], pl.Series]:
-    """The distinct texts in order, and the position of each row's text among them; -1 for none."""
-    if isinstance(texts.dtype, pl.Categorical):
-        distinct = texts.unique().drop_nulls()
-        order = distinct.cast(pl.String).arg_sort()
-        columns.check_categories(len(distinct))
-        physical = distinct.to_physical().gather(order).to_numpy()
-        positions = np.full(int(physical.max(initial=0)) + 2, -1, columns.code_type(len(distinct)))
-        positions[physical] = np.arange(len(distinct))
-        codes = texts.to_physical().fill_null(len(positions) - 1).to_numpy()
-        return positions[codes], distinct.cast(pl.String).gather(order)
-    return encode(texts.cast(own_categories()))
+    """The position of each row's text among the distinct texts, or -1 for none; and those texts, in order.
+
+    The series holds strings, or has `own_categories`.
+    """
+    if not isinstance(kind := texts.dtype, pl.Categorical):
+        texts = texts.cast(kind := own_categories())
+    distinct = kind.categories.to_series()
+    columns.check_categories(len(distinct))
+    order = distinct.arg_sort()
+    positions = np.empty(len(distinct), columns.code_type(len(distinct)))
+    positions[order.to_numpy()] = np.arange(len(distinct))
+    return pl.Series(positions).gather(texts.to_physical()).fill_null(-1).to_numpy(), distinct.gather(order)
 
 
 def own_categories() -> pl.Categorical:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from pltr.search.kernels.machine import helper, kernel, lowest, ones
 
 _CANCELLED = 1e-4
@@ -25,7 +27,7 @@ def _powers(card: Any, among: Any, flip: int, values: Any, origin: float) -> tup
     for k in range(len(card)):
         bits = (card[k] ^ flip) & among[k]
         while bits:
-            deviation = values[64 * k + lowest(bits)] - origin
+            deviation = values[np.uint64(64 * k + lowest(bits))] - origin
             total += deviation
             squares += deviation * deviation
             bits &= bits - 1
@@ -54,13 +56,14 @@ def comoments(cards: Any, xs: Any, ys: Any, out: Any) -> None:
     """The fields of `Comoments`, a column for each card."""
     for k in range(len(cards)):
         card, first = cards[k], max(0, _first(cards[k]))
+        x0, y0 = (xs[first], ys[first]) if len(xs) else (0.0, 0.0)
         n, sx, sy, xx, yy, xy = 0, 0.0, 0.0, 0.0, 0.0, 0.0
         for j in range(len(card)):
             bits = card[j]
             n += ones(bits)
             while bits:
-                row = 64 * j + lowest(bits)
-                x, y = xs[row] - xs[first], ys[row] - ys[first]
+                row = np.uint64(64 * j + lowest(bits))
+                x, y = xs[row] - x0, ys[row] - y0
                 sx, sy, xx, yy, xy = sx + x, sy + y, xx + x * x, yy + y * y, xy + x * y
                 bits &= bits - 1
         out[0, k], out[1, k], out[2, k], out[3, k] = n, xx - sx * sx / n, yy - sy * sy / n, xy - sx * sy / n

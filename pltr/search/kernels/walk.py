@@ -14,8 +14,9 @@ from pltr.search.kernels.frames import BLOCK_BYTES, blocks_for, fill, squeeze
 from pltr.search.kernels.machine import common, helper, intersect, kernel, set_word, word
 from pltr.search.stack import DONE, FRAMES, NO_ROOM, PAUSED, Output, Stack
 
-_SQUEEZE_COST = 10  # of one card, in counts of that card
+_SQUEEZE_COST = 12  # of one card, in counts of that card
 _FEW_BLOCKS = 4
+_NO_PROBE = 2**62
 
 
 @kernel
@@ -96,9 +97,8 @@ def _step(forest: Forest, stack: Stack, depth: int) -> int:
     item, frame = stack.extensions[depth - 1, parent.next], stack.frames[parent.frame]
     node.item, node.frame, node.id, node.length = item, parent.frame, -2, parent.length + forest.lengths[item]
     node.sizes[0], node.sizes[1] = -1, -1
-    node.focused = stack.counts[depth - 1, parent.next]
     if frame.focus == frame.blocks:
-        node.sizes[forest.sides[0]] = node.focused
+        node.sizes[forest.sides[0]] = stack.counts[depth - 1, parent.next]
     parent.next += 1
     _count_groups(forest, stack, item, 1)
     if depth > 1 or not len(forest.rows):
@@ -133,23 +133,27 @@ def _count(forest: Forest, stack: Stack, depth: int, card: int, side: int) -> in
 
 @helper
 def _probe(forest: Forest, stack: Stack, depth: int) -> int:
-    """Keep the probes whose guards the node meets. The result is the least first guard among them, or -1."""
-    kept, least = 0, -1
+    """Keep the probes whose guards the node meets. The result is the least first guard among them, or -1.
+
+    Here and below, a list is filtered with no branch: each entry is written, and the end moves on if it is kept.
+    """
+    probes, kept = stack.probes[depth], 0
     for k in range(stack.nodes[depth - 1].probes if depth else len(forest.least)):
-        probe = stack.probes[depth - 1, k] if depth else k
-        alive = True
+        probes[kept] = probe = stack.probes[depth - 1, k] if depth else k
+        taken = 0
         for j in range(forest.rivals.shape[1]):
-            alive = alive and stack.used[forest.rivals[probe, j]] == 0
-        for j in range(forest.least.shape[1]):
-            if alive:
-                stack.found[probe, j] = _count(forest, stack, depth, forest.probes[probe, j], forest.sides[j])
-                alive = stack.found[probe, j] >= forest.least[probe, j]
-        if alive:
-            stack.probes[depth, kept] = probe
-            least = forest.least[probe, 0] if least < 0 else min(least, forest.least[probe, 0])
-            kept += 1
-    stack.nodes[depth].probes = kept
-    return least
+            taken |= stack.used[forest.rivals[probe, j]]
+        kept += taken == 0
+    for j in range(forest.least.shape[1]):
+        live, kept = kept, 0
+        for k in range(live):
+            probes[kept] = probe = probes[k]
+            stack.found[probe, j] = count = _count(forest, stack, depth, forest.probes[probe, j], forest.sides[j])
+            kept += count >= forest.least[probe, j]
+    stack.nodes[depth].probes, least = kept, _NO_PROBE
+    for k in range(kept):
+        least = min(least, forest.least[probes[k], 0])
+    return least if kept else -1
 
 
 @helper
@@ -251,27 +255,23 @@ def _order(forest: Forest, stack: Stack, depth: int) -> bool:
 def _report(forest: Forest, stack: Stack, out: Output, depth: int, candidates: int, nodes: int) -> tuple[int, int]:
     """Write the probes that are on the right side of every line, with all their counts."""
     guards, lined, before = forest.least.shape[1], forest.lines.shape[2] - 1, candidates
-    for k in range(stack.nodes[depth].probes):
-        probe = stack.probes[depth, k]
-        for j in range(guards, lined):
+    probes = stack.probes[depth, : stack.nodes[depth].probes]
+    for j in range(guards, lined):
+        for probe in probes:
             stack.found[probe, j] = _count(forest, stack, depth, forest.probes[probe, j], forest.sides[j])
-        passes = True
+    for probe in probes:
+        out.probe[candidates], passes = probe, True
         for line in range(forest.lines.shape[1]):
             height = forest.lines[probe, line, lined]
             for j in range(lined):
                 height += forest.lines[probe, line, j] * stack.found[probe, j]
             passes &= height >= 0
-        if passes:
-            for j in range(len(forest.sides)):
-                known = j < lined
-                count = (
-                    stack.found[probe, j]
-                    if known
-                    else _count(forest, stack, depth, forest.probes[probe, j], forest.sides[j])
-                )
-                out.counts[j, candidates] = count
-            out.probe[candidates] = probe
-            candidates += 1
+        candidates += passes
+    for j in range(len(forest.sides)):
+        for k in range(before, candidates):
+            probe = out.probe[k]
+            card, side = forest.probes[probe, j], forest.sides[j]
+            out.counts[j, k] = stack.found[probe, j] if j < lined else _count(forest, stack, depth, card, side)
     if candidates > before:
         top = depth
         while stack.nodes[top].id < -1:

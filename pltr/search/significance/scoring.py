@@ -16,7 +16,7 @@ from pltr.semantics import core
 from pltr.semantics.samples import sample_cards, values_of
 from pltr.symbols.statistics.predicates import Outcome
 
-_WORDS_AT_ONCE = 2**17
+_WORDS_AT_ONCE = 2**19
 """Fillings whose cards have fewer words in all are not worth a thread."""
 
 
@@ -36,7 +36,8 @@ def score(task: Task, test: core.Test, found: Found, runner: Runner) -> Scores:
     most = (2**24 if is_tuned(task, test) else 2**14) // max(words, 256) + 1
     step = min(most, max(_WORDS_AT_ONCE // max(1, words), -(-len(found) // runner.workers), 1))
     slices = [slice(start, start + step) for start in range(0, max(1, len(found)), step)]
-    parts = runner.map(lambda chosen: of_stacks(test, Stacks(task, found.take(chosen))), slices)
+    run = runner.map if len(slices) > 1 or runner.client else runner.briefly
+    parts = run(lambda chosen: of_stacks(test, Stacks(task, found.take(chosen))), slices)
     outcomes, sizes = zip(*parts, strict=True)
     return Scores(
         Outcome(*map(np.concatenate, zip(*outcomes, strict=True))), list(map(np.concatenate, zip(*sizes, strict=True)))

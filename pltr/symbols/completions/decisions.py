@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pltr.symbols import arithmetic
-from pltr.symbols.completions import branching, trends
-from pltr.symbols.completions.tallies import PLACES, Tally, values
+from pltr.symbols.completions import branching, tables, trends
+from pltr.symbols.completions.tallies import PLACES, Tally
 from pltr.symbols.expressions import Or, Proposition, Truth
 
 
@@ -25,13 +24,19 @@ def decide(proposition: Proposition, tallies: Sequence[Tally], missing: str) -> 
 
 def is_true(proposition: Proposition, tallies: Sequence[Tally], missing: str) -> Any:
     """For each rule, whether its value is [1, 1]."""
-    if missing == "delete" or not any(np.any(tally.unknown) for tally in tallies):
-        return arithmetic.holds(proposition, values([tally.cells for tally in tallies])) & ~_emptied(tallies)
+    if missing == "delete" or not any(tally.has_unknown for tally in tallies):
+        return tables.meet(proposition, [tally.cells for tally in tallies]) & ~_emptied(tallies)
     return some(proposition, tallies) if missing == "optimistic" else every(proposition, tallies)
 
 
 def every(proposition: Proposition, tallies: Sequence[Tally]) -> Any:
-    return ~_exists(trends.normal(proposition, False), tallies, _everything(tallies))
+    undefined, denial = trends.partly_undefined(proposition), trends.normal(proposition, False)
+    shaky = _exists(undefined, tallies, _everything(tallies))
+    covered = undefined.operands if isinstance(undefined, Or) else (undefined,)
+    rest = Or(tuple(case for case in denial.operands if case not in covered)) if isinstance(denial, Or) else denial
+    found = _exists(rest, tallies, ~shaky, defined=True)
+    all_deny = isinstance(denial, Or) and set(covered) <= set(denial.operands)
+    return ~(found | (shaky if all_deny else _exists(denial, tallies, shaky)))
 
 
 def some(proposition: Proposition, tallies: Sequence[Tally]) -> Any:
@@ -42,8 +47,8 @@ def _emptied(tallies: Sequence[Tally]) -> Any:
     """Whether the unknown rows are all that some four-fold table has."""
     emptied: Any = np.False_
     for tally in tallies:
-        if tally.is_table and np.any(unknown := tally.unknown):
-            emptied = emptied | ((unknown > 0) & (sum(tally.cells) == 0))
+        if tally.is_table and tally.has_unknown:
+            emptied = emptied | ((tally.unknown > 0) & (sum(tally.cells) == 0))
     return emptied
 
 
@@ -51,23 +56,24 @@ def _everything(tallies: Sequence[Tally]) -> Any:
     return np.ones(np.broadcast_shapes(*(np.shape(x) for tally in tallies for x in tally.rows.values())), np.bool_)
 
 
-def _exists(proposition: Proposition, tallies: Sequence[Tally], wanted: Any) -> Any:
+def _exists(proposition: Proposition, tallies: Sequence[Tally], wanted: Any, defined: bool = False) -> Any:
     """Which of the wanted rules have a completion that meets a normal proposition.
 
     Each unknown row is sent where it does the most good. That settles a rule unless some row has no best place.
+    It may be known that the proposition is `defined` in all completions.
     """
     if isinstance(proposition, Truth) or not wanted.any():
         return wanted & (proposition == Truth(True))
     if isinstance(proposition, Or):
         left = wanted
         for operand in proposition.operands:
-            left = left & ~_exists(operand, tallies, left)
+            left = left & ~_exists(operand, tallies, left, defined)
         return wanted & ~left
     narrow = [
         _narrowed(tally, best) for tally, best in zip(tallies, best_places(proposition, len(tallies)), strict=True)
     ]
-    found = wanted & arithmetic.holds(proposition, values([tally.completed() for tally in narrow]))
-    shaky = _exists(trends.partly_undefined(proposition), tallies, wanted & ~found)
+    found = wanted & tables.meet(proposition, [tally.completed() for tally in narrow])
+    shaky = _exists(Truth(False) if defined else trends.partly_undefined(proposition), tallies, wanted & ~found)
     free = wanted & ~found & ~shaky & (sum(tally.unknown for tally in narrow) > 0)
     for doubtful, within in (shaky, tallies), (free, narrow):
         if doubtful.any():
@@ -77,18 +83,20 @@ def _exists(proposition: Proposition, tallies: Sequence[Tally], wanted: Any) -> 
     return found
 
 
-@lru_cache(1024)
-def best_places(proposition: Proposition, tables: int) -> list[list[int]]:
+def best_places(proposition: Proposition, count: int) -> list[list[int]]:
     """For each table and each set of places, those that no other is as good as, so long as all stays defined."""
-    harmless = trends.harmless(proposition, tables)
+    return _undominated(trends.harmless(proposition, count), count)
 
+
+@lru_cache(1024)
+def _undominated(harmless: frozenset[trends.Move], count: int) -> list[list[int]]:
     def best(table: int, places: int) -> int:
         for i in range(len(PLACES)):
             if any(places >> j & 1 and (table, i, j) in harmless for j in range(len(PLACES))):
                 places &= ~(1 << i)
         return places
 
-    return [[best(table, places) for places in range(1 << len(PLACES))] for table in range(tables)]
+    return [[best(table, places) for places in range(1 << len(PLACES))] for table in range(count)]
 
 
 def _narrowed(tally: Tally, best: list[int]) -> Tally:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -56,10 +57,14 @@ class Tally:
         """The four-fold table of the rows with no unknown."""
         return [self.rows.get(place, 0) for place in (A, B, C, D)]
 
-    @property
+    @cached_property
     def unknown(self) -> Any:
         """The number of rows that have more than one place."""
         return sum(count for places, count in self.rows.items() if places.bit_count() > 1)
+
+    @property
+    def has_unknown(self) -> bool:
+        return any(np.any(count) for places, count in self.rows.items() if places.bit_count() > 1)
 
     def completed(self, order: Sequence[int] = (OUT, D, C, B, A)) -> list[Any]:
         """The completion that puts each row in its first place in an order. By default every unknown is false."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from itertools import permutations
 
 from pltr.symbols import arithmetic, polynomials
@@ -102,6 +102,7 @@ def margin(comparison: Comparison) -> Expression:
     return (-top if flip else top).expression(find(comparison, Cell))
 
 
+@cache
 def moves(tables: int) -> list[Move]:
     return [(table, *pair) for table in range(tables) for pair in permutations(range(len(PLACES)), 2)]
 
@@ -124,6 +125,9 @@ def _harmless(comparison: Comparison, tables: int) -> frozenset[Move]:
 @lru_cache(4096)
 def rising(expression: Expression, tables: int = 1) -> frozenset[Move]:
     """The moves that never lower an expression."""
+    if form := linear(expression):
+        weights = {(cell.table, PLACES.index(cell.name)): weight for cell, weight in form[0].items()}
+        return frozenset((t, i, j) for t, i, j in moves(tables) if weights.get((t, j), 0) >= weights.get((t, i), 0))
     slopes = _slopes(expression, tables)
     return frozenset(move for move, signs in slopes.items() if -1 not in signs)
 

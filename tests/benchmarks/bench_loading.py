@@ -1,0 +1,31 @@
+"""A large file, beside the library that reads it."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import pltr
+from tests.benchmarks.harness import data, peak_megabytes, side_by_side
+
+
+def numbers(path, rows=7_000_000):
+    random = np.random.default_rng(0)
+    columns = {"id": np.arange(rows), "age": random.integers(17, 90, rows), "x": np.round(random.normal(50, 20, rows), 2), "y": random.random(rows)}
+    columns |= {"work": random.choice(["Private", "Self-emp-not-inc", "State-gov", "Local-gov"], rows), "k": random.integers(0, 99999, rows)}
+    pl.DataFrame(columns | {"status": random.choice(["Married-civ-spouse", "Never-married", "Divorced"], rows), "flag": random.random(rows) > 0.5}).write_csv(path)
+
+
+def adults(path):
+    header, _, body = data("adult.csv").read_bytes().partition(b"\n")
+    path.write_bytes(header + b"\n" + body * 97)
+
+
+def measure():
+    for name, write in ("mostly numbers", numbers), ("Adult repeated, with missing values", adults):
+        with tempfile.TemporaryDirectory() as folder:
+            write(path := Path(folder) / "large.csv")
+            size, peak = path.stat().st_size / 2**20, peak_megabytes(f"import pltr; pltr.Model(R={str(path)!r})")[0]
+            note = f"{size:.0f} MB; the process peaks at {peak / size:.1f} times that"
+            yield side_by_side(f"A CSV file of {name}", lambda path=path: pltr.Model(R=path), "Polars", lambda path=path: pl.read_csv(path), 1 / 1.5, 3, note)
