@@ -1,12 +1,11 @@
-"""Cells of text to typed columns. Every cell is read: the first rows only suggest which way to try first."""
+"""Cells of text to typed columns."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,28 +13,23 @@ import polars as pl
 from pltr.data import columns
 from pltr.data.columns import Mask
 from pltr.data.domains import NUMERIC, Kind
-from pltr.data.reading import calendar, numbers
+from pltr.data.reading import calendar, numbers, passes
 from pltr.data.reading.grid import Grid
 from pltr.data.reading.options import ReadOptions
-from pltr.data.reading.words import Words, encode, own_categories
+from pltr.data.reading.passes import Numbers, Texts
+from pltr.data.reading.words import Words
 from pltr.data.relation import Column, Relation
 from pltr.errors import DataError, suggest
 from pltr.syntax.spelling import quote
 
-T = TypeVar("T")
-Texts = tuple[Any, pl.Series]
-
-_INTEGER = re.compile(r"-?[0-9]{1,18}")
-_REAL = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
-_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(\.[0-9]{3})?")
 
 
 def relation(grid: Grid, options: ReadOptions) -> Relation:
     names = grid.layout.names
     if absent := [name for name in options.text if name not in names]:
         raise DataError(f"there is no column `{absent[0]}`", hint=suggest(absent[0], names))
-    plain, texts = _collect(grid, options)
+    plain, texts = passes.read(grid, options)
     empty = _empty_rows(plain, texts)
     kept = np.flatnonzero(~empty) if empty.any() else slice(None)
     size = len(empty) - int(empty.sum())
@@ -49,8 +43,8 @@ def relation(grid: Grid, options: ReadOptions) -> Relation:
         column = Words(names[k] or f"column{k + 1}", codes[kept], distinct, place)
         words[k] = _without_missing(column, options, notes)
     marks = set().union(*(numbers.decimal_marks(column.texts.head(1000)) for column in words.values()))
-    notes += [note for k, column in plain.items() for note in _note(names[k], column.spelt_missing)]
-    made = _each(lambda k: _numeric(plain.pop(k).values, kept), list(plain))
+    notes += [note for k, column in plain.items() for note in _note(names[k], column.words)]
+    made = passes.each(lambda k: _numeric(plain.pop(k).values, kept), list(plain))
     marks |= {"."} if any(column.domain.kind is Kind.REAL for column in made.values()) else set()
     made |= {k: _typed(column, marks, grid.separator, options) for k, column in words.items()}
     found = {}
@@ -60,11 +54,6 @@ def relation(grid: Grid, options: ReadOptions) -> Relation:
     if options.footer is None:
         _refuse_totals(found, size, place)
     return Relation(found, size, notes)
-
-
-def _each(work: Callable[[int], T], positions: list[int]) -> dict[int, T]:
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return dict(zip(positions, pool.map(work, positions), strict=True))
 
 
 def _refuse_totals(found: dict[str, Column], size: int, place: Callable[[int], str]) -> None:
@@ -77,50 +66,7 @@ def _refuse_totals(found: dict[str, Column], size: int, place: Callable[[int], s
                 raise DataError(f"{place(size - 1)}: this looks like a row of totals", hint=hint)
 
 
-def _guess(k: int, grid: Grid, options: ReadOptions) -> type[pl.DataType] | None:
-    """The type of a column whose first cells are plain numbers."""
-    cells = [row[k] for row in grid.sample if k < len(row) and row[k] not in ("", *options.missing)]
-    if not cells or grid.layout.names[k] in options.text or not all(map(_REAL.fullmatch, cells)):
-        return None
-    if all(map(_INTEGER.fullmatch, cells)):
-        return pl.Int64
-    doubtful = options.decimal == "," or (options.decimal is None and all(map(_THOUSANDS.fullmatch, cells)))
-    return None if doubtful else pl.Float64
-
-
-class _Numbers(NamedTuple):
-    values: pl.Series
-    blank: pl.Series
-    spelt_missing: list[str]
-
-
-def _collect(grid: Grid, options: ReadOptions) -> tuple[dict[int, _Numbers], dict[int, Texts]]:
-    """The columns of plain numbers, and the codes and texts of all the others."""
-    guesses = [_guess(k, grid, options) for k in range(len(grid.layout.names))]
-    wanted = []
-    for k, kind in enumerate(guesses):
-        cell = pl.col(str(k))
-        facts = [cell.is_null(), cell.str.starts_with("0"), *(cell == word for word in options.missing)] if kind else []
-        wanted += [cell.cast(kind, strict=False) if kind else cell, *(x.alias(f"{k} {j}") for j, x in enumerate(facts))]
-    frame = grid.scan([pl.String if kind else own_categories() for kind in guesses]).select(wanted).collect(engine="streaming")
-    plain = {}
-    for k in (k for k, kind in enumerate(guesses) if kind):
-        values, (blank, zero, *words) = frame[str(k)], (frame[f"{k} {j}"] for j in range(2 + len(options.missing)))
-        spelt = {word: cells for word, cells in zip(options.missing, words, strict=True) if cells.any()}
-        for cells in spelt.values():
-            values = values.set(cells.fill_null(False), None)
-        all_read = values.null_count() == blank.sum() + sum(cells.sum() for cells in spelt.values())
-        exact = values.dtype == pl.Int64 or (values.abs() < 2.0**53).all()
-        if all_read and exact and not (zero.any() and (zero & (values >= 1)).any()):  # a leading zero marks a code
-            plain[k] = _Numbers(values, blank, list(spelt))
-    texts = _each(lambda k: encode(frame[str(k)]), [k for k, kind in enumerate(guesses) if kind is None])
-    if again := [k for k in range(len(guesses)) if k not in plain and k not in texts]:
-        frame = grid.scan([own_categories() for _ in guesses]).select(map(str, again)).collect(engine="streaming")
-        texts |= {k: encode(frame[str(k)]) for k in again}
-    return plain, texts
-
-
-def _empty_rows(plain: dict[int, _Numbers], texts: dict[int, Texts]) -> Mask:
+def _empty_rows(plain: dict[int, Numbers], texts: dict[int, Texts]) -> Mask:
     blanks = chain(
         (column.blank.to_numpy() for column in plain.values()),
         (np.append(words.str.strip_chars() == "", True)[codes] for codes, words in texts.values()),
