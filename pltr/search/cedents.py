@@ -24,7 +24,7 @@ def listed(space: Space, usable: NDArray[np.bool_]) -> Iterator[NDArray[np.int32
     def extended(chosen: tuple[int, ...], live: list[int]) -> Iterator[tuple[int, ...]]:
         if len(chosen) >= space.whole.shortest:
             yield tuple([ids[p] for p in chosen])
-        for part in space.parts:
+        for part in space.parts if live else ():
             if sum(part.start <= p < part.stop for p in chosen) >= part.longest:
                 live = [p for p in live if not part.start <= p < part.stop]
         last = len(chosen) + 1 >= space.whole.longest

@@ -84,6 +84,11 @@ def has_unknowns(task: Task, space: Space) -> bool:
     return task.scope.settings.missing != "ignore" and any(schema[attributes[k]].optional for k in used)
 
 
+def has_many_categories(task: Task, space: Space) -> bool:
+    plain = (task.literals.code[space.literals] >= 0).all()
+    return bool(plain) and len(space.literals) > _SPARSE * len(np.unique(space.slot))
+
+
 def card_bytes(task: Task, space: Space, least: int) -> int:
     """The room that the walk needs for the cards of a space's items."""
     assert task.relation
@@ -117,13 +122,8 @@ def frequent(
     )
     side = guard.side * has_unknowns(task, space)
     listable = not side and not items.disjunctions(space.whole) and guard.least > 0
-    many = (
-        len(space.literals) > _SPARSE * len(np.unique(space.slot)) and (task.literals.code[space.literals] >= 0).all()
-    )
-    if (
-        not (sparse := listable and (many or isinstance(relation, Baskets)))
-        and card_bytes(task, space, guard.least) > limits.SEARCH_BYTES // 4
-    ):
+    sparse = listable and (has_many_categories(task, space) or isinstance(relation, Baskets))
+    if not sparse and card_bytes(task, space, guard.least) > limits.SEARCH_BYTES // 4:
         raise too_many_cards(task)
     for each in items.of_space(space, task.literals, allowed, most_rows(task) >= guard.least, rivals=False):
 

@@ -18,7 +18,7 @@ from pltr.search.task import Task
 from pltr.search.transactions import Transactions
 
 _WORTH_A_FOCUS = 0.6
-_NONE = np.zeros(0, np.int32)
+_GLIMPSE = 256  # words of a card that tell it from nearly all others
 
 
 @dataclass(frozen=True)
@@ -39,32 +39,29 @@ class Probes:
 def dense(task: Task, space: Space, items: Items, probes: Probes, condense: int = 0) -> tuple[Forest, Items]:
     """The forest, and the items in its order."""
     assert task.relation
-    name, side = task.relation[0], probes.sides[0]
-
-    def cards_of(rows: Any) -> cards.Cards:
-        return CedentCards(rows, space, task.literals, task.scope.database, name)[:]
-
-    root, own = cards_of(padded([items.seed])), cards_of(items.literals)
+    name, side, three_valued = task.relation[0], probes.sides[0], 1 in probes.sides
+    root, own = (
+        CedentCards(rows, space, task.literals, task.scope.database, name)[:]
+        for rows in (padded([items.seed]), items.literals)
+    )
     stacks = [np.atleast_2d(stack) for stack in probes.cards]
     unions = [np.bitwise_or.reduce(stack) & root.possible[0] for stack in stacks]
-    universe, focus = np.bitwise_or.reduce(unions), unions[0]
-    if cards.count(focus) > _WORTH_A_FOCUS * cards.count(universe):
-        focus = universe
+    universe = np.bitwise_or.reduce(unions)
+    focus = universe if cards.count(unions[0]) > _WORTH_A_FOCUS * cards.count(universe) else unions[0]
     counts = cards.count(own[side] & (focus & root[side][0]))
     order = np.argsort(counts, kind="stable")
     order = order[counts[order] >= probes.least[:, 0].min()]
-    three_valued = 1 in probes.sides
-    parts = [own.sure[order], *([own.possible[order]] if three_valued and not own.two_valued else []), *stacks]
-    pool, ids = _pooled([root.sure, root[three_valued]], parts)
-    probe_ids = np.column_stack([np.broadcast_to(each, len(probes.least)) for each in ids[-len(stacks) :]])
-    probe_ids = np.where(~(universe & ~pool).any(axis=1)[probe_ids], EVERY, probe_ids)
+    sides = [[stack[k] for k in order] for stack in own[: 1 + (three_valued and not own.two_valued)]]
+    pool, ids = _pooled([root.sure, root[three_valued]], [*sides, *stacks])
+    item_ids = np.column_stack([ids[0], ids[len(sides) - 1]])
+    probe_ids = np.column_stack([np.broadcast_to(each, len(probes.least)) for each in ids[len(sides) :]])
+    for id in np.unique(probe_ids[:, [np.array_equal(union, universe) for union in unions]]).tolist():
+        if not (universe & ~pool[id, : len(universe)]).any():
+            probe_ids[probe_ids == id] = EVERY
     arranged, blocks = _arranged(pool, [focus] if focus is universe else [focus, universe & ~focus])
-    item_ids = np.column_stack([ids[0], ids[len(parts) - len(stacks) - 1]])
-    items = items.take(order)
-    focused = ~arranged[:, blocks * BLOCK :].any(axis=1)
-    return _forest(
-        arranged, blocks, focused, item_ids, counts[order], items, probe_ids, probes, condense, len(items)
-    ), items
+    focused, items = ~arranged[:, blocks * BLOCK :].any(axis=1), items.take(order)
+    forest = _forest(items, item_ids, counts[order], probes, probe_ids, condense, len(items))
+    return forest._replace(cards=arranged, focus=blocks, focused=focused), items
 
 
 def sparse(transactions: Transactions, items: Items, least: int, condense: int = 0) -> tuple[Forest, Items]:
@@ -86,72 +83,74 @@ def sparse(transactions: Transactions, items: Items, least: int, condense: int =
         np.arange(2, len(items) + 2).repeat(2).reshape(-1, 2),
         int(np.diff(transactions.offsets).max(initial=0)),
     )
-    probes = Probes.single(cards.empty(0), 0, least)
-    forest = _forest(
-        cards.aligned(2, BLOCK),
-        1,
-        np.ones(len(items) + 2, np.bool_),
-        ids,
-        counts,
-        items,
-        np.array([[EVERY]]),
-        probes,
-        condense,
-        depth,
-    )
+    forest = _forest(items, ids, counts, Probes.single(cards.empty(0), 0, least), [[EVERY]], condense, depth)
     return forest._replace(size=len(transactions), rows=rows, starts=starts, places=places), items
 
 
-def _forest(
-    pool: Card,
-    focus: int,
-    focused: Any,
-    ids: Any,
-    counts: Any,
-    items: Items,
-    probe_ids: Any,
-    probes: Probes,
-    condense: int,
-    depth: int,
-) -> Forest:
+def _forest(items: Items, ids: Any, counts: Any, probes: Probes, probe_ids: Any, condense: int, depth: int) -> Forest:
+    """With no cards at the root and no index of baskets. The types are fixed, so that the walk is compiled once."""
+
     def small(array: Any) -> Any:
         return np.array(array, np.int32, order="C")
 
     return Forest(
-        pool, focus, focused,
-        *map(small, (ids, counts, (items.literals >= 0).sum(axis=1), items.groups, items.amounts, items.caps)),
-        int(items.shortest), int(items.longest), int(min(depth, items.longest)),
-        *map(small, (probe_ids, probes.sides, probes.least)), np.array(probes.lines, np.float64, order="C"), small(probes.attributes + 1),
-        condense, 0, _NONE, np.zeros(0, np.int64), _NONE,
-    )  # fmt: skip
+        cards=cards.aligned(2, BLOCK),
+        focus=1,
+        focused=np.ones(len(items) + 2, np.bool_),
+        items=small(ids),
+        counts=small(counts),
+        lengths=small((items.literals >= 0).sum(axis=1)),
+        groups=small(items.groups),
+        amounts=small(items.amounts),
+        caps=small(items.caps),
+        shortest=int(items.shortest),
+        longest=int(items.longest),
+        depth=int(min(depth, items.longest)),
+        probes=small(probe_ids),
+        sides=small(probes.sides),
+        least=small(probes.least),
+        lines=np.array(probes.lines, np.float64, order="C"),
+        rivals=small(probes.attributes + 1),
+        condense=condense,
+        size=0,
+        rows=small([]),
+        starts=np.zeros(0, np.int64),
+        places=small([]),
+    )
 
 
-def _pooled(first: list[Card], parts: list[Card]) -> tuple[Card, list[Any]]:
+def _pooled(first: list[Card], parts: list[Any]) -> tuple[Card, list[Any]]:
     """One stack that begins with the `first` cards and has each other card once, and where each part's cards are."""
-    stack = np.concatenate([*first, *parts])
-    rest = stack[len(first) :]
-    marks = np.bitwise_xor.reduce(rest, axis=1) * np.uint64(0x9E3779B97F4A7C15) + rest.sum(axis=1)
-    _, earliest, group = np.unique(marks, return_index=True, return_inverse=True)
-    same = [k if k == j or not np.array_equal(rest[k], rest[j]) else j for k, j in enumerate(earliest[group].tolist())]
-    kept, ids = np.unique(same, return_inverse=True)
-    ends = np.cumsum([len(part) for part in parts])
-    return stack[[*range(len(first)), *(kept + len(first))]], np.split(ids + len(first), ends[:-1])
+    kept, seen = [stack[0] for stack in first], dict[bytes, int]()
+
+    def place(card: Card) -> int:
+        k = seen.setdefault(card[:: 1 + len(card) // _GLIMPSE].tobytes(), len(kept))
+        if k < len(kept) and (kept[k] == card).all():
+            return k
+        kept.append(card)
+        return len(kept) - 1
+
+    ids = [np.array([place(card) for card in part], np.intp) for part in parts]
+    return _in_blocks(kept), ids
+
+
+def _in_blocks(stack: list[Card]) -> Card:
+    words = len(stack[0])
+    copy = cards.aligned(len(stack), cards.padded_words(64 * words + 1))
+    copy[:, words:] = 0
+    np.stack(stack, out=copy[:, :words])
+    return copy
 
 
 def _arranged(pool: Card, masks: list[Card]) -> tuple[Card, int]:
     """The cards with the rows of each mask in turn, and the number of blocks of the first."""
     from pltr.search.kernels.frames import squeeze_all
 
-    def whole_blocks(stack: Card) -> Card:
-        copy = cards.aligned(len(stack), cards.padded_words(64 * stack.shape[1] + 1))
-        copy[:, : stack.shape[1]], copy[:, stack.shape[1] :] = stack, 0
-        return copy
-
-    pool, sizes = whole_blocks(pool), [cards.padded_words(int(cards.count(mask)) + 1) for mask in masks]
+    sizes = [cards.padded_words(int(cards.count(mask)) + 1) for mask in masks]
     if len(masks) == 1 and sizes[0] > _WORTH_A_FOCUS * pool.shape[1]:
-        pool[:2] &= whole_blocks(masks[0][None])
+        pool[:2] &= _in_blocks(masks)
         return pool, pool.shape[1] // BLOCK
     arranged = cards.aligned(len(pool), sum(sizes))
-    for mask, start, size in zip(masks, (0, sizes[0]), sizes, strict=False):
-        squeeze_all(arranged, start // BLOCK, size // BLOCK, pool, whole_blocks(mask[None])[0])
+    for mask, start, size in zip(_in_blocks(masks), (0, sizes[0]), sizes, strict=False):
+        squeeze_all(arranged, start // BLOCK, size // BLOCK, pool, mask)
     return arranged, sizes[0] // BLOCK

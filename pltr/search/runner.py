@@ -6,6 +6,7 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -70,7 +71,7 @@ class Runner:
         for _ in range(min(self.workers, len(parts))):
             threading.Thread(target=labour, daemon=True).start()
         for _ in parts:
-            k, result, error = finished.get()
+            k, result, error = _next(finished)
             if error:
                 raise error
             yield k, result
@@ -88,6 +89,13 @@ class Runner:
                 yield futures[future], future.result()
         finally:
             self.client.cancel([shared, *futures])
+
+
+def _next(finished: queue.SimpleQueue[T]) -> T:
+    """A wait with no end would not see Ctrl-C on every system, nor a notebook's interrupt."""
+    while True:
+        with suppress(queue.Empty):
+            return finished.get(timeout=0.1)
 
 
 @dataclass

@@ -63,7 +63,7 @@ def values_of(term: core.Term, chosen: dict[str, Any], database: Database) -> ND
         return parts[0] if len(parts) == 1 else np.concatenate(parts or [np.zeros(0)])
 
     found = [column(attribute) for attribute in term.schema]
-    return found[0] if len(found) == 1 else np.column_stack(found)
+    return found[0] if len(found) == 1 else np.array(found).T
 
 
 def samples_of(test: core.Test, database: Database) -> list[Sample]:

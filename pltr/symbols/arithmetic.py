@@ -1,7 +1,7 @@
 """The values of expressions and propositions, for single numbers and for arrays of them. Comparisons are exact.
 
-A float stands for its shortest decimal, so 0.1 + 0.2 = 0.3. Arrays are compared in machine integers where those
-suffice. Otherwise interval arithmetic settles nearly all rows, and the rest are worked out with long numbers.
+A float stands for its shortest decimal, so 0.1 + 0.2 = 0.3. Floats, machine integers or interval
+arithmetic settle nearly all the rows of an array, and the rest are worked out with long numbers.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,7 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     ">=": operator.ge,
 }
 
+_FLOAT_ERROR = 1e-9  # more than a million roundings add up to
 _CHUNK = 2**15  # rows whose intermediate results stay in the processor's cache
 
 
@@ -249,13 +250,47 @@ def _against_constant(sign: str, column: NDArray[Any], number: Fraction) -> Any:
 
 
 def _compare_chunk(comparison: Comparison, conditions: tuple[Proposition, ...], columns: Values) -> Mask:
+    if (estimate := _in_floats(comparison, columns)) is None:
+        return _carefully(comparison, conditions, columns)
+    answers, clear = estimate
+    if len(rows := np.flatnonzero(~clear)):
+        answers[rows] = _carefully(comparison, conditions, {variable: x[rows] for variable, x in columns.items()})
+    return answers
+
+
+def _in_floats(comparison: Comparison, columns: Values) -> tuple[Mask, Mask] | None:
+    """The answers, and where rounding cannot have changed them, if each side is a sum of products and quotients."""
+
+    def term(node: Expression, top: bool) -> Any:
+        match node:
+            case Constant(number):
+                return np.float64(nearest(number))
+            case Apply("neg" | "*" | "/" as name, arguments) if top or name != "/":
+                parts = [term(argument, top and name == "neg") for argument in arguments]
+                return -parts[0] if name == "neg" else reduce(FUNCTIONS[name].floats, parts)
+        return columns[node].astype(np.float64, copy=False)
+
+    def terms(side: Expression) -> list[Any]:
+        return [term(x, True) for x in (side.arguments if isinstance(side, Apply) and side.function == "+" else [side])]
+
+    try:
+        with np.errstate(under="raise", over="raise"):
+            left, right = terms(comparison.left), terms(comparison.right)
+    except (KeyError, FloatingPointError):
+        return None
+    difference = reduce(operator.sub, right, reduce(operator.add, left))
+    doubt = reduce(operator.add, map(abs, [*left, *right]), TINY) * _FLOAT_ERROR
+    return OPERATORS[comparison.operator](difference, 0), abs(difference) > doubt
+
+
+def _carefully(comparison: Comparison, conditions: tuple[Proposition, ...], columns: Values) -> Mask:
     size = len(next(iter(columns.values())))
     defined = np.ones(size, np.bool_)
     for column in columns.values():
         if column.dtype.kind == "f":
             defined &= np.isfinite(column)
     for condition in (*conditions, comparison):
-        defined &= _everywhere(condition, size, lambda atom: _where_defined(atom, columns, defined))
+        defined &= _everywhere(condition, size, partial(_where_defined, columns=columns, defined=defined))
     return defined
 
 

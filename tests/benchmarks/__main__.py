@@ -1,6 +1,7 @@
 """`python -m tests.benchmarks [NAME ...]` runs `bench_NAME.py`, or all of them, and prints Markdown tables."""
 
 import sys
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -16,6 +17,7 @@ def row(timing):
     return "| " + " | ".join([task, seconds(timing.ours), timing.peer, seconds(timing.theirs), ratio, goal]) + " |"
 
 
+warnings.simplefilter("ignore", RuntimeWarning)  # the peers' own
 names = sys.argv[1:] or sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
 for name in names:
     print(f"\n## {name.capitalize()}\n\n| Task | pltr | Peer | Its time | Ratio | Goal |\n|---|--:|---|--:|--:|--:|")

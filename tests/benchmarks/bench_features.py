@@ -166,10 +166,14 @@ def writing(folder):
     rules = model.mine("R{?x ~[supported_implication(0.6, 0.002)] ?y} where ?x = conj(*), ?y = *")[: 10**6]
     frame, some = rules.to_pandas(), rules[:100_000]
     lists = frame["?x"].str.split(" and ")
-    yield side_by_side("Print a million rules", rules.to_pandas, "joining their words in pandas", lambda: "R{" + lists.str.join(" and ") + " ~ " + frame["?y"] + "}", 1, 1)
+
+    def joined():
+        return "R{" + lists.str.join(" and ") + " ~ " + frame["?y"] + "}"
+
+    yield side_by_side("Print a million rules", rules.to_pandas, "joining their words in pandas", joined, 1, 1)
     plain = {"csv": frame.to_csv, "parquet": frame.to_parquet, "jsonl": partial(frame.to_json, orient="records", lines=True)}
     for suffix, write in plain.items():
-        yield side_by_side(f"Export a million rules as .{suffix}", partial(rules.export, folder / f"ours.{suffix}"), "pandas, with the texts at hand", partial(write, folder / f"theirs.{suffix}"), 1, 1)
+        yield side_by_side(f"Export a million rules as .{suffix}", partial(rules.export, folder / f"ours.{suffix}"), "the same joining, and pandas' writer", lambda write=write, suffix=suffix: (joined(), write(folder / f"theirs.{suffix}")), 1, 1)
     yield side_by_side("Export 100,000 rules as .pmml", partial(some.export, folder / "ours.pmml"), "pandas.to_xml", partial(frame[["a", "b", "support", "confidence", "lift", "formula"]][:100_000].to_xml, folder / "theirs.xml", parser="etree"), 1, 1)
     yield side_by_side("Report 100,000 rules", partial(pltr.write_report, some, folder / "ours.html"), "pandas.to_html of the 20,000 listed", partial(frame[:20_000].to_html, folder / "theirs.html"), 1, 1)
 

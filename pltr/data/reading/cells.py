@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable
 from itertools import chain
 from typing import Any
@@ -14,7 +15,7 @@ from pltr.data import columns
 from pltr.data.columns import Mask
 from pltr.data.domains import NUMERIC, Kind
 from pltr.data.reading import calendar, numbers, passes
-from pltr.data.reading.grid import Grid
+from pltr.data.reading.grid import Grid, tidy
 from pltr.data.reading.options import ReadOptions
 from pltr.data.reading.passes import Numbers, Texts
 from pltr.data.reading.words import Words
@@ -22,6 +23,7 @@ from pltr.data.relation import Column, Relation
 from pltr.errors import DataError, suggest
 from pltr.syntax.spelling import quote
 
+_DIGIT = re.compile("[0-9]")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
@@ -42,7 +44,7 @@ def relation(grid: Grid, options: ReadOptions) -> Relation:
     for k, (codes, distinct) in texts.items():
         column = Words(names[k] or f"column{k + 1}", codes[kept], distinct, place)
         words[k] = _without_missing(column, options, notes)
-    marks = set().union(*(numbers.decimal_marks(column.texts.head(1000)) for column in words.values()))
+    marks = set().union(*(numbers.decimal_marks(column.texts.head(1000)) for column in words.values() if _has_digits(column)))
     notes += [note for k, column in plain.items() for note in _note(names[k], column.words)]
     made = passes.each(lambda k: _numeric(plain.pop(k).values, kept), list(plain))
     marks |= {"."} if any(column.domain.kind is Kind.REAL for column in made.values()) else set()
@@ -89,27 +91,31 @@ def _note(name: str, spelt: list[str]) -> list[str]:
 
 
 def _without_missing(words: Words, options: ReadOptions, notes: list[str]) -> Words:
-    texts = words.texts.str.strip_chars().str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
-    missing = texts.is_in(["", *options.missing])
-    notes += _note(words.name, sorted(set(texts.filter(missing)) - {""}))
-    return words.mapped(texts.set(missing, None))
+    written = words.texts.to_list()
+    texts = [text.strip() if text.isascii() else tidy(text.strip()) for text in written]
+    notes += _note(words.name, sorted({*options.missing}.intersection(texts) - {""}))
+    kept = [None if not text or text in options.missing else text for text in texts]
+    return words if kept == written else words.mapped(pl.Series(kept, dtype=pl.String))
 
 
 def _typed(words: Words, marks: set[str], separator: str, options: ReadOptions) -> Column:
-    folded = words.texts.str.normalize("NFKC").str.to_lowercase()
-    if len(folded) and words.name not in options.text:
-        if folded.is_in(["true", "false"]).all():
-            return columns.recode(words.codes, (folded == "true").to_numpy(), (False, True), Kind.BOOLEAN)
-        if folded.str.contains("[0-9]").any():
-            found = numbers.read(words, options.decimal, marks, separator) or calendar.read(words, options.dates)
-            if found:
-                return found
-    if options.case != "keep" and (twins := folded.is_duplicated()).any():
-        words = _one_spelling(words, folded, twins, options)
+    texts = words.texts.to_list()
+    folded = [unicodedata.normalize("NFKC", text).lower() for text in texts]
+    if texts and words.name not in options.text:
+        if {"true", "false"}.issuperset(folded):
+            return columns.recode(words.codes, [text == "true" for text in folded], (False, True), Kind.BOOLEAN)
+        if _has_digits(words) and (found := numbers.read(words, options.decimal, marks, separator) or calendar.read(words, options.dates)):
+            return found
+    if options.case != "keep" and len(set(folded)) < len(folded):
+        words = _one_spelling(words, pl.Series(folded), options)
     return columns.discrete(words.codes, words.texts.to_list())
 
 
-def _one_spelling(words: Words, folded: pl.Series, twins: pl.Series, options: ReadOptions) -> Words:
+def _has_digits(words: Words) -> bool:
+    return any(map(_DIGIT.search, words.texts))
+
+
+def _one_spelling(words: Words, folded: pl.Series, options: ReadOptions) -> Words:
     """The commonest spelling of each category."""
     times = np.bincount(words.codes[words.codes >= 0], minlength=len(folded))
     table = pl.DataFrame({"text": words.texts, "folded": folded, "times": times})
@@ -117,7 +123,7 @@ def _one_spelling(words: Words, folded: pl.Series, twins: pl.Series, options: Re
         pl.col("text").sort_by("times", descending=True, maintain_order=True).first().over("folded")
     ).to_series()
     if options.case is None:
-        rare = twins & (usual != words.texts)
+        rare = usual != words.texts
         other = quote(usual[int(words.codes[words.rows(rare).argmax()])], '"')
         hint = 'add `with case = "merge"` if they are one category, or `with case = "keep"` if they are two'
         raise words.error(rare, f"{{}} and {other} differ only in letter case", hint)

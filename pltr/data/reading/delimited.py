@@ -71,7 +71,7 @@ def _in_place(path: Path, head: list[str], separator: str, options: ReadOptions)
     if options.encoding or options.footer or text.is_compressed(path) or path.stat().st_size < _SMALL or separator not in _SEPARATORS:
         return None
     with path.open("rb") as file:
-        if re.search(rb'\r[^\n]|[,;\t|] +"|" +[,;\t|]', file.read(_SMALL)):
+        if re.search(rb'\r[^\n]|[,;\t|] +"|" +[,;\t|]', file.read(_BLOCK)):
             return None
     records = [(number, [cell.strip() for cell in row]) for number, row in _records(head, separator, "")]
     records = [record for record in records if any(record[1]) and record[0] > (options.skip or 0)]

@@ -48,6 +48,11 @@ class Grid:
     first_line: int = 1
 
 
+def tidy(text: str) -> str:
+    """With its accents and spaces as a keyboard types them."""
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ")
+
+
 def scan(source: str | bytes, kinds: Sequence[Any], separator: str = ",", skip: int = 0) -> pl.LazyFrame:
     schema = {str(k): kind for k, kind in enumerate(kinds)}
     if source == b"":
@@ -66,20 +71,20 @@ def from_records(records: Iterable[Record], where: str, options: ReadOptions, se
     layout = find_layout(sample, where, options)
     width, numbers = len(layout.names), array("q")
     needed = max((k + 1 for k, name in enumerate(layout.names) if name), default=0)
-    writer = csv.writer(tidy := io.TextIOWrapper(io.BytesIO(), "utf-8", newline=""), lineterminator="\r\n")
+    writer = csv.writer(clean := io.TextIOWrapper(io.BytesIO(), "utf-8", newline=""), lineterminator="\r\n")
     for number, cells in chain(sample[layout.skipped :], filled):
         if len(cells) != width:
             if len(cells) < needed or any(cells[width:]):
                 hint = "a cell that holds the separator goes in quotes; `with footer = 1` leaves out a last row"
                 raise DataError(
-                    f"{where} {number}: this has {len(cells)} cells, but the header has {needed}", hint=hint
+                    f"{where} {number}: the header has {needed} cells, but this has {len(cells)}", hint=hint
                 )
             cells = (cells + [""] * width)[:width]
         writer.writerow(cells)
         numbers.append(number)
-    tidy.seek(0)
+    clean.seek(0)
     rows = [cells for _, cells in sample[layout.skipped :]]
-    return Grid(layout, partial(scan, tidy.buffer.read()), rows, lambda row: f"{where} {numbers[row]}", separator)
+    return Grid(layout, partial(scan, clean.buffer.read()), rows, lambda row: f"{where} {numbers[row]}", separator)
 
 
 def find_layout(records: Sequence[Record], where: str, options: ReadOptions) -> Layout:
@@ -103,7 +108,7 @@ def find_layout(records: Sequence[Record], where: str, options: ReadOptions) -> 
         if len(options.names) != len(header):
             raise DataError(f"{where} {number}: there are {len(header)} columns, but {len(options.names)} `names`")
         header = list(options.names)
-    header = [unicodedata.normalize("NFC", name).replace("\u00a0", " ") for name in header]
+    header = list(map(tidy, header))
     if repeated := [name for name, times in Counter(header).items() if name and times > 1]:
         hint = 'rename one, or name all the columns: `with names = ["first", "second", ...]`'
         raise DataError(f"{where} {number}: the column name `{repeated[0]}` is repeated", hint=hint)

@@ -33,11 +33,13 @@ def _numbered(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def hotelling(samples: Samples, _: Hypothesis) -> Outcome:
     """The two-sample T² test, with a pooled covariance."""
-    x, y = (sample.reshape(len(sample), -1).astype(np.float64) for sample in samples)
-    (m, k), n = x.shape, len(y)
-    shifted = [sample - sample[0] for sample in (x, y)]
-    means = [sample.mean(axis=0) for sample in shifted]
-    scatter = sum((sample - mean).T @ (sample - mean) for sample, mean in zip(shifted, means, strict=True))
+    x, y = (np.array(sample.reshape(len(sample), -1).T, np.float64, order="C") for sample in samples)
+    (k, m), n, difference = x.shape, y.shape[1], x[:, 0] - y[:, 0]
+    for sample, sign in (x, 1), (y, -1):
+        sample -= sample[:, :1].copy()
+        sample -= (mean := sample.mean(axis=1, keepdims=True))
+        difference += sign * mean[:, 0]
+    scatter = np.einsum("ik,jk", x, x) + np.einsum("ik,jk", y, y)
     scale = np.sqrt(np.diag(scatter))
     if (
         m + n - k - 1 < 1
@@ -45,7 +47,6 @@ def hotelling(samples: Samples, _: Hypothesis) -> Outcome:
         or np.linalg.eigvalsh(correlation := scatter / np.outer(scale, scale))[0] < 1e-12
     ):
         return Outcome()
-    difference = (x[0] - y[0]) + (means[0] - means[1])
     distance = (m + n - 2) * (difference / scale) @ np.linalg.solve(correlation, difference / scale)
     t2 = distance * m * n / (m + n)
     f = t2 * (m + n - k - 1) / (k * (m + n - 2))

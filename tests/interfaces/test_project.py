@@ -1,0 +1,107 @@
+"""The acceptance scripts, the docs, the examples, the package and the direction of imports."""
+
+import ast
+import json
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import pltr
+
+ROOT = Path(__file__).parents[2]
+CASES = ["eval-wages", "eval-adult", "check", "mine-table5", "mine-section5", "mine-shapes", "mine-itemsets", "mine-cosymmetric"]
+LAYERS = ["syntax", "data", "symbols", "semantics", "proof", "search", "cosymmetric", "report", "model", "shell", "cli"]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_an_acceptance_script(name, data_folder, command):
+    script = data_folder.parent / "cases" / f"{name}.pltr"
+    cases = [dict(pair.split("=") for pair in line[2:].split()) for line in script.read_text().splitlines() if line.startswith("#=")]
+    for wanted, result in zip(cases, map(json.loads, command("run", script, "--json", "--limit", 1)[1].splitlines()), strict=True):
+        facts = result.get("evidence", [{}])[0] | result
+        for key, text in wanted.items():
+            if key == "verdict":
+                assert facts[key] in text.split("|"), result
+            elif key == "p":
+                assert facts["p_value"] == pytest.approx(float(text), rel=1e-6), result
+            else:
+                assert facts[key] == pytest.approx(json.loads(f"[{text}]" if "," in text else text), abs=1e-8), result
+
+
+@pytest.fixture
+def beside_the_examples(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_a_page_s_examples_run_and_its_links_lead_somewhere(page, beside_the_examples):
+    """The scripts of a page share a model. An `output` block is lines that the script above it prints."""
+    model, names, printed = pltr.Model(), {}, ""
+    for language, code in re.findall(r"^```(pltr|python|output)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
+        if language == "pltr":
+            printed = "\n".join(map(repr, model.run(code)))
+        elif language == "python":
+            exec(code, names)
+        else:
+            assert {line.strip() for line in code.splitlines()} - {"", "..."} <= {line.strip() for line in printed.splitlines()}, printed
+    links = re.findall(r"\]\(([^)#]+)", re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL))
+    assert [link for link in links if "://" not in link and not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.pltr")), ids=lambda path: path.name)
+def test_an_example_script_runs(path, command, request):
+    data = ["--data", f"R={request.getfixturevalue('data_folder') / 'adult.csv'}"] if "adult" in path.name else []
+    status, out, _ = command("run", path, *data)
+    assert status == 0 and out and "unknown  " not in out.replace("  unknown  ", "")
+    assert command("fmt", "--check", path)[0] == 0
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_an_example_program_draws_its_plot(path, tmp_path):
+    runpy.run_path(path)["main"](tmp_path / "plot.png", quick=True)
+    assert (tmp_path / "plot.png").stat().st_size > 10_000
+
+
+def test_the_notebook_runs():
+    import nbclient
+    import nbformat
+
+    notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", 4)
+    nbclient.execute(notebook, cwd=ROOT / "examples")
+    pages = "".join(output["data"]["text/html"] for cell in notebook.cells for output in cell.get("outputs", ()) if "data" in output)
+    assert all(text in pages for text in ("<sub>", "invalid", "9 rules", "the Hasse diagram"))
+
+
+@pytest.mark.skipif(not shutil.which("uv"), reason="uv is not installed")
+def test_the_wheel_runs_the_example_outside_the_checkout(tmp_path):
+    subprocess.run(["uv", "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
+    subprocess.run(["uv", "pip", "install", "--quiet", "--no-deps", "--python", sys.executable, "--target", tmp_path, *tmp_path.glob("*.whl")], check=True)
+    code = "import pltr.cli; print(pltr.__file__); pltr.cli.main()"
+    run = subprocess.run([sys.executable, "-c", code, "run", ROOT / "examples" / "wages.pltr", "--report", "out.html"], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert Path(run.stdout.splitlines()[0]).resolve() == (tmp_path / "pltr" / "__init__.py").resolve()
+    assert "welch: p = " in run.stdout
+
+
+def imports(node):
+    """The modules that are imported when the code runs."""
+    if isinstance(node, ast.ImportFrom):
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        for child in ast.iter_child_nodes(node):
+            yield from imports(child)
+
+
+def test_a_package_imports_only_those_before_it():
+    def layer(name):
+        return LAYERS.index(name) if name in LAYERS else -1
+
+    for path in set(ROOT.glob("pltr/**/*.py")) - {ROOT / "pltr" / "__main__.py"}:
+        own = layer(path.relative_to(ROOT).parts[1].removesuffix(".py"))
+        used = [name for name in imports(ast.parse(path.read_text())) if name.startswith("pltr.")]
+        assert [name for name in used if layer(name.split(".")[1]) > own] == [], path

@@ -1,0 +1,115 @@
+import mpmath
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from scipy import stats
+
+import pltr
+from tests import generate
+
+X, Y = 'R(g = "x")', 'R(g = "y")'
+SIDES = {">": "greater", "<": "less", "!=": "two-sided"}
+
+
+def normal(z, side):
+    return {"greater": stats.norm.sf(z), "less": stats.norm.cdf(z), "two-sided": 2 * stats.norm.sf(abs(z))}[side]
+
+
+def f_test(x, y, side):
+    upper = stats.f.sf(x.var(ddof=1) / y.var(ddof=1), len(x) - 1, len(y) - 1)
+    return {"greater": upper, "less": 1 - upper, "two-sided": 2 * min(upper, 1 - upper)}[side]
+
+
+TWO_SAMPLES = {
+    "z": lambda x, y, side: normal((x.mean() - y.mean()) / np.hypot(stats.sem(x), stats.sem(y)), side),
+    "t": lambda x, y, side: stats.ttest_ind(x, y, alternative=side).pvalue,
+    "welch": lambda x, y, side: stats.ttest_ind(x, y, equal_var=False, alternative=side).pvalue,
+    "mann_whitney": lambda x, y, side: stats.mannwhitneyu(x, y, alternative=side).pvalue,
+    "ks": lambda x, y, side: stats.ks_2samp(x, y, alternative={"greater": "less", "less": "greater"}.get(side, side)).pvalue,
+    "variance": f_test,
+}
+
+
+def samples(random):
+    """Two groups with two columns, with or without ties, and sizes on both sides of the exact tests' bounds."""
+    generator, sizes = np.random.default_rng(random.getrandbits(32)), random.choices([4, 7, 9, 20, 60], k=2)
+    values = generator.normal(0.3, 3, (2, sum(sizes))).round(random.choice([0, 9]))
+    values[:, [0, 1, -2, -1]] = [[9, -8, 11, -10], [-7, 12, 13, -15]]
+    model = pltr.Model(R={"g": np.repeat(["x", "y"], sizes), "v": values[0], "w": values[1], "high": values[0] > 0})
+    return model, *np.split(values, sizes[:1], axis=1)
+
+
+def p(model, formula):
+    value = model.eval(formula)
+    assert (value.lower, value.upper) == (pytest.approx(1 - value.evidence[0].p_value), 1)
+    return pytest.approx(value.evidence[0].p_value, rel=1e-7, abs=1e-14)
+
+
+@pytest.mark.filterwarnings("ignore:ks_2samp")
+@pytest.mark.parametrize("test", TWO_SAMPLES)
+@settings(max_examples=40)
+@given(random=generate.randoms)
+def test_two_samples_agree_with_scipy(test, random):
+    (model, x, y), sign = samples(random), random.choice(list(SIDES))
+    delta = 0 if test == "variance" else random.choice([0, 0.5])
+    moved = (x[0], y[0] - delta) if sign == "<" else (x[0] - delta, y[0])
+    assert TWO_SAMPLES[test](*moved, SIDES[sign]) == p(model, f"{X}[v] {sign}[{test}, delta = {delta}] {Y}[v]")
+
+
+@settings(max_examples=30)
+@given(random=generate.randoms)
+def test_the_other_designs_agree_with_scipy(random):
+    (model, x, y), sign = samples(random), random.choice(list(SIDES))
+    side, (v, w) = SIDES[sign], x
+    direction = {">": ', side = "positive"', "<": ', side = "negative"', "!=": ""}[sign]
+    shares = [[(each[0] > 0).sum(), (each[0] <= 0).sum()] for each in (x, y)]
+    wanted = {
+        f"{X}[v] {sign}[paired_t] {X}[w]": stats.ttest_rel(v, w, alternative=side).pvalue,
+        f"{X}[v] {sign}[wilcoxon] {X}[w]": stats.wilcoxon(v, w, alternative=side).pvalue,
+        f"{X}[v] {sign}[wilcoxon] 1": stats.wilcoxon(v - 1, alternative=side).pvalue,
+        f"{X}[v] {sign}[t] 1": stats.ttest_1samp(v, 1, alternative=side).pvalue,
+        f"{X}[v] {sign}[z] -1": normal((v.mean() + 1) / stats.sem(v), side),
+        f"correlated[pearson{direction}]({X}[v], {X}[w])": stats.pearsonr(v, w, alternative=side).pvalue,
+        f"correlated[spearman{direction}]({X}[v], {X}[w])": stats.spearmanr(v, w, alternative=side).pvalue,
+        f"correlated[kendall{direction}]({X}[v], {X}[w])": stats.kendalltau(v, w, alternative=side).pvalue,
+        f"differs[anova]({X}[v], {Y}[v], {Y}[w])": stats.f_oneway(v, *y).pvalue,
+        f"differs[kruskal]({X}[v], {Y}[v], {Y}[w])": stats.kruskal(v, *y).pvalue,
+        "dependent[chi2](R[g], R[high])": stats.chi2_contingency(shares, correction=False).pvalue,
+        f"{X}[high] !=[proportion] {Y}[high]": stats.chi2_contingency(shares, correction=False).pvalue,
+        f"{X}[v] !=[hotelling] {Y}[v]": stats.ttest_ind(v, y[0]).pvalue,
+    }
+    for formula, expected in wanted.items():
+        assert expected == p(model, formula), formula
+
+
+def test_the_evidence_counts_the_rows_left_out():
+    model = pltr.Model(R={"A": [True, True, True, None, False, False, False], "x": [1, 3, None, 9, 0, 1, 2]})
+    evidence = model.eval("R(A)[x] >[welch] R(not A)[x]").evidence[0]
+    assert (evidence.sizes, evidence.left_out, evidence.estimate) == ([2, 3], [2, 1], 1)
+    assert evidence.effect_size == pytest.approx(1 / np.sqrt(4 / 3))
+
+
+@pytest.mark.parametrize(("values", "reason"), [([0.1] * 6, "no variance"), ([1, None, None, 1, 2, 3], "too few rows")])
+def test_nothing_is_known_where_a_test_is_undefined(values, reason):
+    value = pltr.Model(R={"A": [True] * 3 + [False] * 3, "x": values}).eval("R(A)[x] >[welch] R(not A)[x]")
+    assert (value.lower, value.upper) == (0, 1)
+    assert reason in value.evidence[0].reason
+
+
+def test_the_logarithm_of_a_p_value_that_underflows():
+    evidence = pltr.Model(R={"x": np.linspace(9, 11, 2001)}).eval("R[x] >[t] 0").evidence[0]
+    tail = mpmath.betainc(1000, 0.5, 0, 2000 / (2000 + mpmath.mpf(evidence.statistic) ** 2), regularized=True) / 2
+    assert evidence.p_value == 0
+    assert evidence.log10_p == pytest.approx(float(mpmath.log10(tail)), abs=0.01)
+
+
+def test_a_user_registers_a_test(wages):
+    wages.register("student", stats.ttest_ind)
+    wages.register("plain", lambda x, y: stats.ttest_ind(x, y, alternative="greater").pvalue)
+    wages.register("broken", lambda x, y: 7)
+    for sign in SIDES:
+        formula = f'R(gender = "male")[wage] {sign}[TEST, delta = 2] R(gender = "female")[wage]'
+        assert p(wages, formula.replace("TEST", "t")) == wages.eval(formula.replace("TEST", "student")).evidence[0].p_value
+        assert p(wages, formula.replace("TEST", "t")) == wages.eval(formula.replace("TEST", "plain")).evidence[0].p_value
+    with pytest.raises(pltr.PltrError, match="which is no p-value"):
+        wages.eval("broken(R[age], R[wage])")

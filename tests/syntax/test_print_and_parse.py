@@ -1,0 +1,88 @@
+from decimal import Decimal
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lark import Lark
+from lark.common import ParserConf
+from lark.parsers.lalr_analysis import LALR_Analyzer
+
+import pltr
+from pltr.syntax import nodes
+from pltr.syntax.parser import grammar
+
+WORDS = ["x", "union", "count", "order", "level", "not", "in", "mine", "at", "where", "žena", "my name", "1st", "a`b"]
+LEAVES = st.one_of(
+    st.builds(nodes.Name, st.sampled_from(WORDS) | st.text(min_size=1, max_size=4)),
+    st.builds(nodes.Text, st.text(max_size=5)),
+    st.builds(nodes.Number, st.decimals(0, 10**6, places=2).map(abs) | st.just(Decimal("1e-30"))),
+    st.builds(nodes.Boolean, st.booleans()),
+    st.builds(nodes.Hole, st.just("h")),
+)
+
+
+def branches(trees):
+    some, several = (st.lists(trees, min_size=least, max_size=3).map(tuple) for least in (1, 2))
+    return st.one_of(
+        st.builds(nodes.Not, trees),
+        st.builds(nodes.Negative, trees),
+        st.builds(nodes.Power, trees, trees),
+        st.builds(nodes.Range, trees, trees),
+        st.builds(nodes.Connective, st.sampled_from(["and", "or"]), several),
+        st.builds(nodes.Connective, st.sampled_from(["=>", "<=>"]), st.tuples(trees, trees)),
+        st.builds(nodes.Compare, st.sampled_from(["=", "!=", "<", "<=", ">", ">=", "in"]), trees, trees),
+        st.builds(nodes.Chain, st.sampled_from([("|", "|"), ("&", "&"), ("+", "-"), ("/", "*")]), st.tuples(*[trees] * 3)),
+        st.builds(nodes.Call, trees, some),
+        st.builds(nodes.Index, trees, some),
+        st.builds(nodes.ListOf, some),
+        st.builds(nodes.SetOf, some),
+        st.builds(nodes.Test, st.sampled_from(["<", ">", "!="]), trees, some, trees),
+        st.builds(nodes.Rule, trees, trees, trees, trees),
+        st.builds(nodes.Table, trees, trees, trees),
+    )
+
+
+@settings(max_examples=200)
+@given(st.recursive(LEAVES, branches, max_leaves=10))
+def test_a_printed_tree_parses_back(tree):
+    for notation in ("ascii", "unicode", "latex"):
+        assert pltr.parse(pltr.show(tree, notation), notation) == tree
+
+
+STATEMENTS = """load B from "shop.basket" with format = "baskets", separator = " "
+relation S(A: bool, wage: real?, sex: {"F", "M"}, size: ["s", "l"])
+order R.size = ["small", "large"]
+derive R.rate = wage / hours
+quantifier strong(p) = confidence >= p and a >= 50
+predicate p(1)
+formula F, G
+set missing = "secured"
+check F, G |= F and G at 0.95 with timeout = 2
+check F === G
+check |= F strictly
+mine R(?u)[?y] >[welch] R(?v)[?y] where ?u, ?v = pairs(job), ?y in [wage, age] with top = 3"""
+
+
+def test_statements_print_as_they_are_written():
+    assert str(pltr.parse(STATEMENTS)) == STATEMENTS
+    assert pltr.parse(pltr.show(pltr.parse(STATEMENTS), "unicode")) == pltr.parse(STATEMENTS)
+
+
+def test_the_symbols_of_the_papers_are_accepted():
+    assert pltr.parse("(R ∪ S ∩ T − U){¬A ∧ x ≥ 1 ⇒ y ≠ 2 ≈[a ≤ 3] z == 1}") == pltr.parse("(R | S & T - U){not A and x >= 1 => y != 2 ~[a <= 3] z = 1}")
+
+
+def test_the_grammar_has_no_conflicts():
+    rules = Lark(grammar(), parser="lalr", start="script").rules
+    analyzer = LALR_Analyzer(ParserConf(rules, None, ["script"]), strict=True)
+    analyzer.compute_lalr()
+    assert analyzer.parse_table.states
+
+
+def test_formatting_keeps_comments_and_meaning():
+    script = '# top\n\n\n\nlet  x=R( a==1 )#why\nlet y = R(a = "#" and # inside\n  b)\n' + "R{" + " or ".join(["attribute = 1"] * 20) + " ~[a>1] b};x\n# end"
+    formatted = pltr.format_script(script)
+    assert formatted.startswith('# top\n\nlet x = R(a = 1)  # why\n'.replace("# why", "#why") + 'let y = R(a = "#" and # inside\n  b)\n')
+    assert formatted.endswith("\nx\n# end\n")
+    assert max(map(len, formatted.splitlines())) <= 100
+    assert pltr.parse(formatted) == pltr.parse(script)
+    assert pltr.format_script(formatted) == formatted
