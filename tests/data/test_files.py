@@ -124,7 +124,7 @@ def test_a_cell_in_row_200_000_counts(tmp_path, late, last):
 @pytest.mark.parametrize("suffix", ["xlsx", "ods"])
 def test_a_workbook(tmp_path, suffix):
     frame = pd.DataFrame(CLEAN).assign(joined=lambda frame: pd.to_datetime(frame.joined))
-    with pd.ExcelWriter(path := tmp_path / f"book.{suffix}") as book:
+    with pd.ExcelWriter(path := tmp_path / f"book.{suffix}", "odf" if suffix == "ods" else "openpyxl") as book:
         pd.DataFrame({"note": ["read me"]}).to_excel(book, sheet_name="About", index=False)
         frame.to_excel(book, sheet_name="Staff", index=False, startrow=2, startcol=1)
     with pytest.raises(pltr.DataError, match="2 sheets: About, Staff"):

@@ -48,7 +48,7 @@ def test_explain_counts_the_space_and_names_the_bounds(wages):
     plan = wages.explain(f"R{{?x ~[founded_lift(2, 30)] ?y}} {holes}")
     assert plan.size == len(wages.mine(f"R{{?x ~[a >= 0] ?y}} {holes}"))
     assert plan.plan == "walk"
-    assert "at least 30 rows" in plan.bounds[0] and plan.bounds[-1].endswith("a * n >= 2 * (a + c) * (a + b)")
+    assert "at least 30 rows" in plan.bounds[0] and "a candidate needs a * n >= 2 * (a + c) * (a + b)" in plan.bounds
 
 
 def test_ctrl_c_stops_a_search(wages):

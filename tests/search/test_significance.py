@@ -55,7 +55,7 @@ QUERY = "R(?c)[y] >[welch] R(not ?c)[y] where ?c = conj(*, length = 1..2) with "
 
 
 def test_the_corrections_agree_with_their_definitions():
-    p = np.sort(PLANTED.mine(QUERY + 'correction = "none", level = 1e-300').measure("p_value"))
+    p = np.sort(PLANTED.mine(QUERY + 'correction = "none", level = 1e-30').measure("p_value"))
     m = len(p)
     wanted = {"bonferroni": p * m, "holm": [max(p[j] * (m - j) for j in range(k + 1)) for k in range(m)], "bh": stats.false_discovery_control(p)}
     for correction, adjusted in wanted.items():
@@ -84,4 +84,8 @@ def test_small_groups_of_skewed_noise_are_not_findings():
 
 
 def test_only_the_sub_rules_that_differ_from_their_general_rules():
-    assert {rule["?c"] for rule in PLANTED.mine(QUERY + 'only = "distinct"')} == {'g1 = "a"', 'g2 = "b"', 'g3 = "c"', 'g2 = "b" and g3 = "c"'}
+    model = pltr.Model(R=pltr.planted(3000, {'g1 = "a"': 1, 'g1 = "a" and g2 = "b"': 1}))
+    narrower = [rule["?c"] for rule in model.mine(QUERY + "seed = 0") if "g1" in rule["?c"]]
+    distinct = [rule["?c"] for rule in model.mine(QUERY + 'only = "distinct"') if "g1" in rule["?c"]]
+    assert len(narrower) == 10
+    assert set(distinct) == {'g1 = "a"', *(f'g1 = "a" and g2 = "{category}"' for category in "abc")}

@@ -16,7 +16,7 @@ def read(path: Path, options: ReadOptions) -> grid.Grid:
     try:
         book = CalamineWorkbook.from_path(str(path))
         name = _sheet(path, book, options.sheet)
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     except CalamineError as error:
         raise DataError(f"cannot read {path} as a workbook: {error}") from None
     records = ((number, [_text(cell) for cell in row]) for number, row in enumerate(rows, 1))
@@ -26,7 +26,7 @@ def read(path: Path, options: ReadOptions) -> grid.Grid:
 def _sheet(path: Path, book: Any, wanted: str | int | None) -> str:
     names: list[str] = book.sheet_names
     if wanted is None:
-        used = [name for name in names if book.get_sheet_by_name(name).height] or names
+        used = [name for name in names if book.get_sheet_by_name(name, load_merged_cells=False).height] or names
         if len(used) > 1:
             hint = f'pick one, as in `with sheet = "{used[0]}"`'
             raise DataError(f"{path} has {len(used)} sheets: {', '.join(used)}", hint=hint)

@@ -33,7 +33,7 @@ def shortened(condition: Proposition, settings: Settings, budget: Budget) -> Pro
     if not 1 < len(_leaves(best)) <= _MOST_TO_PRUNE:
         return best
     judge = _Judge(condition, settings, budget)
-    for candidate in _minimal_forms(best, judge):
+    for candidate in _factored(best), *_minimal_forms(best, judge):
         if size(candidate := ranges.merged(candidate, ignoring)) < size(best) and judge.agrees(candidate):
             best = candidate
     while (pruned := next(filter(judge.agrees, _with_one_less(best)), None)) is not None:
@@ -107,6 +107,17 @@ def _minimal_forms(condition: Proposition, judge: _Judge) -> Iterator[Propositio
         )
 
     yield from (back(form(symbols, true, free)) for form in (sympy.SOPform, sympy.POSform))
+
+
+def _factored(condition: Proposition) -> Proposition:
+    """With what all its operands share taken out: distributivity holds in Kleene's logic."""
+    if not isinstance(condition, And | Or):
+        return condition
+    outer, inner = (And, Or) if isinstance(condition, And) else (Or, And)
+    parts = [children(part) if isinstance(part, inner) else [part] for part in map(_factored, condition.operands)]
+    shared = [x for x in parts[0] if all(x in part for part in parts)]
+    rest = [ranges.joined(inner, [x for x in part if x not in shared]) for part in parts]
+    return ranges.joined(inner, [*shared, ranges.joined(outer, rest)])
 
 
 def _with_one_less(condition: Proposition) -> Iterator[Proposition]:

@@ -18,6 +18,8 @@ from pltr.trees import children, find
 def merged(condition: Proposition, ignoring: bool, wanted: bool = True) -> Proposition:
     """An equivalent of a condition or of its negation, with `not` only on atoms. It keeps what is unknown unknown."""
     if attribute := _subject(condition, ignoring):
+        if ignoring and attribute.domain.optional and not wanted:  # the negation is true of a missing value
+            return Not(_on_one(attribute, condition))
         return _on_one(attribute, condition if wanted else Not(condition))
     match condition:
         case Truth(value):
@@ -86,13 +88,9 @@ def _on_one(attribute: core.Attribute, condition: Proposition) -> Proposition:
         for met, run in groupby(zip(pieces, answers, strict=True), lambda pair: pair[1])
         if met
     ]
-    if (
-        answers.count(False) == 1
-        and (gap := pieces[answers.index(False)])[1] == Comparison(">=", attribute, Constant(gap[0]))
-        and len(runs) == 2
-    ):
-        if gap[2] == Comparison("<=", attribute, Constant(gap[0])):
-            return Comparison("!=", attribute, Constant(gap[0]))
+    gaps = [_run(attribute, start, end) for (_, start, end), met in zip(pieces, answers, strict=True) if not met]
+    if len(gaps) == 1 and isinstance(gap := gaps[0], Comparison) and gap.operator == "=":
+        return Comparison("!=", attribute, gap.right)
     return joined(Or, [_run(attribute, run[0][1], run[-1][2]) for run in runs])
 
 
@@ -121,7 +119,9 @@ def _pieces(attribute: core.Attribute, edges: list[Fraction]) -> list[tuple[Frac
             inside = Fraction(math.ceil(edges[0]) - 1 if low is None else math.floor(low) + 1)
         else:
             inside = Fraction(math.floor(low) + 1) if whole else (low + high) / 2
-        if high is None or inside < high:
+        if whole and low is not None and high is not None and inside < high <= inside + 1:
+            pieces.append((inside, bound(">=", inside), bound("<=", inside)))
+        elif high is None or inside < high:
             pieces.append((inside, bound(">", low), bound("<", high)))
         if high is not None and not (whole and high.denominator > 1):
             pieces.append((high, bound(">=", high), bound("<=", high)))
