@@ -11,7 +11,7 @@ import pltr
 
 TESTS = "z", "welch", "mann_whitney"
 EFFECTS = 0, 0.2, 0.4, 0.6, 0.8, 1
-QUERY = 'R(?u)[y] >[{}] R(?v)[y] where ?u, ?v = pairs(*) with confirm = false'
+QUERY = "R(?u)[y] >[{}] R(?v)[y] where ?u, ?v = pairs(*) with confirm = false"
 
 
 def rates(models, test):
@@ -25,7 +25,9 @@ def main(path, quick=False):
     panels = figure.subplots(2, 2, sharex=True, sharey="row")
     for (power, errors), noise in zip(panels.T, ("normal", "skewed"), strict=True):
         seeds = range(2 if quick else 200)
-        tables = [[pltr.Model(R=pltr.planted(90, {'g1 = "a"': x}, noise=noise, seed=k)) for k in seeds] for x in EFFECTS]
+        tables = [
+            [pltr.Model(R=pltr.planted(90, {'g1 = "a"': x}, noise=noise, seed=k)) for k in seeds] for x in EFFECTS
+        ]
         for test in TESTS:
             found, made_up = zip(*(rates(models, test) for models in tables), strict=True)
             power.plot(EFFECTS, found, marker="o", label=test)

@@ -57,7 +57,9 @@ class Walk:
         pieces, reached = self.follow((), end, 0 if runner.client else _AT_ONCE, halt, [] if runner.client else spare)
         if reached is not None:
             cuts = [reached, *(cut for cut in self.cuts(reached[0], runner.workers) if cut > reached), end]
-            branches = runner.map(lambda ends: self.follow(ends[0], ends[1], _NO_BUDGET, halt, spare)[0], list(pairwise(cuts)))
+            branches = runner.map(
+                lambda ends: self.follow(ends[0], ends[1], _NO_BUDGET, halt, spare)[0], list(pairwise(cuts))
+            )
             pieces += chain.from_iterable(branches)
         batches = list(_batched(pieces))
         chunks = [batch for batch in batches if isinstance(batch, list)]

@@ -111,7 +111,9 @@ class Filling(NamedTuple):
             return Filling(self.cedents[used], index.astype(np.int32))
         wanted = np.zeros(len(self.cedents) + 1, np.bool_)  # the root of a tree is -1
         wanted[self.index + 1] = True
-        return Filling(self.cedents[np.flatnonzero(wanted) - 1], (np.cumsum(wanted, dtype=np.int32) - 1)[self.index + 1])
+        return Filling(
+            self.cedents[np.flatnonzero(wanted) - 1], (np.cumsum(wanted, dtype=np.int32) - 1)[self.index + 1]
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,10 +16,7 @@ FRAMES = 8
 
 _NODE = np.dtype(
     [
-        *(
-            (name, np.int64)
-            for name in ("item", "length", "frame", "id", "probes", "extensions", "next", "last")
-        ),
+        *((name, np.int64) for name in ("item", "length", "frame", "id", "probes", "extensions", "next", "last")),
         ("cards", np.int64, 2),
         ("sizes", np.int64, 2),
     ]

@@ -9,7 +9,20 @@ from scipy import stats
 from tests.benchmarks import tables
 from tests.benchmarks.harness import Timing, best, command
 
-ALL = ["stage", "gain", "loss", "workclass", "education", "marital_status", "occupation", "relationship", "race", "sex", "native_country", "income"]
+ALL = [
+    "stage",
+    "gain",
+    "loss",
+    "workclass",
+    "education",
+    "marital_status",
+    "occupation",
+    "relationship",
+    "race",
+    "sex",
+    "native_country",
+    "income",
+]
 PYSUBGROUP = """
 import sys, time, pandas, pysubgroup as ps
 table = pandas.read_csv(sys.argv[1], keep_default_na=False, na_values=[""])
@@ -57,7 +70,13 @@ def measure():
         each, tested = groups(frame, names, longest, least), model.mine(query).tested
         assert tested == sum(1 for _ in each())
         ours = best(lambda query=query: model.mine(query), 15)
-        yield Timing(f"{tested:,} {name} tests on Adult", ours, "SciPy loop", best(lambda each=each, test=test: [test(*x).pvalue for x in each()], 2), 50)
+        yield Timing(
+            f"{tested:,} {name} tests on Adult",
+            ours,
+            "SciPy loop",
+            best(lambda each=each, test=test: [test(*x).pvalue for x in each()], 2),
+            50,
+        )
         if name == "Welch" and "PLTR_PYSUBGROUP" in os.environ:
             with tempfile.TemporaryDirectory() as folder:
                 frame[[*ALL, "hours_per_week"]].to_csv(path := Path(folder) / "adult.csv", index=False)

@@ -49,4 +49,11 @@ def measure():
         yield Timing("The same, before its literals have cards", first, "Polars, on the table as it reads it", as_read)
     formula = 'R(gender = "female")[wage] <[welch] R(gender = "male")[wage]'
     ours = command(PLTR, "eval", formula, "--data", f"R={WAGES}")
-    yield side_by_side("`pltr eval` of one Welch test", ours, "pandas and SciPy script", command(sys.executable, "-c", WELCH), 1.4, repeats=9)
+    yield side_by_side(
+        "`pltr eval` of one Welch test",
+        ours,
+        "pandas and SciPy script",
+        command(sys.executable, "-c", WELCH),
+        1.4,
+        repeats=9,
+    )

@@ -18,7 +18,13 @@ X, Y = 'R(q1 = "v0")', 'R(q1 = "v1")'
 
 def hotelling(x, y):
     difference, (m, k), n = x.mean() - y.mean(), x.shape, len(y)
-    t2 = difference @ np.linalg.solve(((m - 1) * x.cov() + (n - 1) * y.cov()) / (m + n - 2), difference) * m * n / (m + n)
+    t2 = (
+        difference
+        @ np.linalg.solve(((m - 1) * x.cov() + (n - 1) * y.cov()) / (m + n - 2), difference)
+        * m
+        * n
+        / (m + n)
+    )
     return stats.f.sf(t2 * (m + n - k - 1) / (k * (m + n - 2)), k, m + n - k - 1)
 
 
@@ -69,10 +75,19 @@ def evaluating(frame, size):
 
         yield side_by_side(f"Evaluate {name}, {size}", fresh, "pandas, SciPy", plain, 1)
     model.run("quantifier own = a / sqrt((a + b) * (a + c)) >= 0.1 and b < 9 * a")
-    for missing, quantifier in [*((mode, "founded_lift(1.1, 5)") for mode in ("optimistic", "delete", "ignore", "secured")), ("secured", "own")]:
+    for missing, quantifier in [
+        *((mode, "founded_lift(1.1, 5)") for mode in ("optimistic", "delete", "ignore", "secured")),
+        ("secured", "own"),
+    ]:
         model.run(f'set missing = "{missing}"')
         rule = partial(model.eval, f'R{{q0 = "v0" and q2 = "v1" ~[{quantifier}] q1 = "v0"}}')
-        yield side_by_side(f"Evaluate a rule, {missing}, {quantifier}, {size}", rule, "pandas.crosstab", lambda: pd.crosstab((table.q0 == "v0") & (table.q2 == "v1"), table.q1 == "v0"), 1)
+        yield side_by_side(
+            f"Evaluate a rule, {missing}, {quantifier}, {size}",
+            rule,
+            "pandas.crosstab",
+            lambda: pd.crosstab((table.q0 == "v0") & (table.q2 == "v1"), table.q1 == "v0"),
+            1,
+        )
 
 
 def by_groups(frame, names, longest, summarise):
@@ -101,7 +116,9 @@ def searches(frame):
     def moments(frame, names):
         x = frame.groupby(names, observed=True).y.agg(["count", "mean", "std"]).to_records()
         rest = len(frame) - x["count"]
-        return stats.ttest_ind_from_stats(x["mean"], x["std"], x["count"], (y.sum() - x["mean"] * x["count"]) / rest, y.std(), rest, equal_var=False)
+        return stats.ttest_ind_from_stats(
+            x["mean"], x["std"], x["count"], (y.sum() - x["mean"] * x["count"]) / rest, y.std(), rest, equal_var=False
+        )
 
     def each_group(test):
         return lambda: [test(mask) for name in few for mask in masks[name]]
@@ -146,19 +163,48 @@ def shapes(folder):
     random = np.random.default_rng(1)
     wide = pd.DataFrame(random.random((20_000, 1000)) < 0.1).add_prefix("c")
     wide.to_csv(path := folder / "wide.csv", index=False)
-    yield side_by_side("Load 1,000 columns", lambda: pltr.Model(R=path), "pandas.read_csv", lambda: pd.read_csv(path), 1, 2)
+    yield side_by_side(
+        "Load 1,000 columns", lambda: pltr.Model(R=path), "pandas.read_csv", lambda: pd.read_csv(path), 1, 2
+    )
     query = "R{?x ~[founded_lift(1.2, 100)] ?y} where ?x = *, ?y = *"
-    yield side_by_side("Mine pairs of 1,000 columns", partial(pltr.Model(R=wide).mine, query), "a matrix product", lambda: (x := wide.astype("f4")).T @ x, 1, 2)
-    many = pd.DataFrame({name: pd.Categorical((size ** random.random(10**6)).astype(int).astype(str)) for name, size in (("shop", 5000), ("item", 3000), ("q1", 20))})
+    yield side_by_side(
+        "Mine pairs of 1,000 columns",
+        partial(pltr.Model(R=wide).mine, query),
+        "a matrix product",
+        lambda: (x := wide.astype("f4")).T @ x,
+        1,
+        2,
+    )
+    many = pd.DataFrame(
+        {
+            name: pd.Categorical((size ** random.random(10**6)).astype(int).astype(str))
+            for name, size in (("shop", 5000), ("item", 3000), ("q1", 20))
+        }
+    )
     query = "R{?x ~[founded_implication(0.3, 20)] ?y} where ?x = conj(shop, item), ?y = q1"
-    yield side_by_side("Mine attributes of thousands of categories", partial(pltr.Model(R=many).mine, query), "pandas", by_groups(many, ["shop", "item"], 2, counts), 1, 2)
+    yield side_by_side(
+        "Mine attributes of thousands of categories",
+        partial(pltr.Model(R=many).mine, query),
+        "pandas",
+        by_groups(many, ["shop", "item"], 2, counts),
+        1,
+        2,
+    )
     frame = tables.survey(10**6)
     yield side_by_side("Take a pandas frame of 1M rows", lambda: pltr.Model(R=frame), "its deep copy", frame.copy, None)
     model = pltr.Model(R=frame)
     yield side_by_side("Describe it", model.describe, "pandas", lambda: frame.describe(include="all"), 1)
-    yield side_by_side("Cut a column at its quartiles", lambda: model.run("derive R.band = cut(y, quantiles = 4)"), "pandas.qcut", lambda: pd.qcut(frame.y, 4), 1)
+    yield side_by_side(
+        "Cut a column at its quartiles",
+        lambda: model.run("derive R.band = cut(y, quantiles = 4)"),
+        "pandas.qcut",
+        lambda: pd.qcut(frame.y, 4),
+        1,
+    )
     frame[:20_000].to_excel(path := folder / "book.xlsx", index=False)
-    yield side_by_side("Load a workbook", lambda: pltr.Model(R=path), "pandas.read_excel", lambda: pd.read_excel(path), 1, 1)
+    yield side_by_side(
+        "Load a workbook", lambda: pltr.Model(R=path), "pandas.read_excel", lambda: pd.read_excel(path), 1, 1
+    )
 
 
 def writing(folder):
@@ -171,11 +217,40 @@ def writing(folder):
         return "R{" + lists.str.join(" and ") + " ~ " + frame["?y"] + "}"
 
     yield side_by_side("Print a million rules", rules.to_pandas, "joining their words in pandas", joined, 1, 1)
-    plain = {"csv": frame.to_csv, "parquet": frame.to_parquet, "jsonl": partial(frame.to_json, orient="records", lines=True)}
+    plain = {
+        "csv": frame.to_csv,
+        "parquet": frame.to_parquet,
+        "jsonl": partial(frame.to_json, orient="records", lines=True),
+    }
     for suffix, write in plain.items():
-        yield side_by_side(f"Export a million rules as .{suffix}", partial(rules.export, folder / f"ours.{suffix}"), "the same joining, and pandas' writer", lambda write=write, suffix=suffix: (joined(), write(folder / f"theirs.{suffix}")), 1, 1)
-    yield side_by_side("Export 100,000 rules as .pmml", partial(some.export, folder / "ours.pmml"), "pandas.to_xml", partial(frame[["a", "b", "support", "confidence", "lift", "formula"]][:100_000].to_xml, folder / "theirs.xml", parser="etree"), 1, 1)
-    yield side_by_side("Report 100,000 rules", partial(pltr.write_report, some, folder / "ours.html"), "pandas.to_html of the 20,000 listed", partial(frame[:20_000].to_html, folder / "theirs.html"), 1, 1)
+        yield side_by_side(
+            f"Export a million rules as .{suffix}",
+            partial(rules.export, folder / f"ours.{suffix}"),
+            "the same joining, and pandas' writer",
+            lambda write=write, suffix=suffix: (joined(), write(folder / f"theirs.{suffix}")),
+            1,
+            1,
+        )
+    yield side_by_side(
+        "Export 100,000 rules as .pmml",
+        partial(some.export, folder / "ours.pmml"),
+        "pandas.to_xml",
+        partial(
+            frame[["a", "b", "support", "confidence", "lift", "formula"]][:100_000].to_xml,
+            folder / "theirs.xml",
+            parser="etree",
+        ),
+        1,
+        1,
+    )
+    yield side_by_side(
+        "Report 100,000 rules",
+        partial(pltr.write_report, some, folder / "ours.html"),
+        "pandas.to_html of the 20,000 listed",
+        partial(frame[:20_000].to_html, folder / "theirs.html"),
+        1,
+        1,
+    )
 
 
 def reasoning():

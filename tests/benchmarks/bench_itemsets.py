@@ -22,11 +22,21 @@ def pyfim(transactions, least, target):
 def itemsets():
     for name, (separator, least) in FILES.items():
         model, ids = pltr.Model().load("B", data(name), format="baskets", separator=separator), {}
-        transactions = [[ids.setdefault(x, len(ids)) for x in line.strip().split(separator)] for line in data(name).read_text().splitlines()]
+        transactions = [
+            [ids.setdefault(x, len(ids)) for x in line.strip().split(separator)]
+            for line in data(name).read_text().splitlines()
+        ]
         for kind, target, option in ("Frequent", "s", ""), ("Closed", "c", ' with only = "closed"'):
             query = f"count(B(?s)) >= {least} where ?s = conj(*){option}"
             count, ours = len(model.mine(query)), best(lambda model=model, query=query: model.mine(query))
-            yield Timing(f"{kind} itemsets of {name}, count {least:,}", ours, "pyfim", pyfim(transactions, least, target), 2 if target == "s" else None, f"{count:,}")
+            yield Timing(
+                f"{kind} itemsets of {name}, count {least:,}",
+                ours,
+                "pyfim",
+                pyfim(transactions, least, target),
+                2 if target == "s" else None,
+                f"{count:,}",
+            )
 
 
 def constraints():
@@ -57,18 +67,37 @@ def primes():
     query = """R{?x ~[founded_implication(0.6, 300)] ?y} where ?y = seq(education, 1..9),
         ?x = conj(stage, hours, occupation, relationship, race, sex, workclass, marital_status, gain, length = 1..4)"""
     every, prime = len(model.mine(query)), len(model.mine(query + ' with only = "prime"'))
-    yield Timing("Prime rules", best(lambda: model.mine(query + ' with only = "prime"'), 2), "goal", 2, 1, f"{prime:,} of {every:,} rules")
+    yield Timing(
+        "Prime rules",
+        best(lambda: model.mine(query + ' with only = "prime"'), 2),
+        "goal",
+        2,
+        1,
+        f"{prime:,} of {every:,} rules",
+    )
 
 
 def sparse():
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "many.basket").write_text("\n".join(lines := tables.zipf_baskets(10**6, 50_000)))
-        queries = "count(B(?s)) >= 50 where ?s = conj(*)", "B{?x ~[founded_implication(0.5, 50)] ?y} where ?x = conj(*), ?y = conj(*)"
-        peak, counts = peak_megabytes(f"import pltr; model = pltr.Model(B={str(path)!r}); print(*(len(model.mine(x)) for x in {queries}))")
+        queries = (
+            "count(B(?s)) >= 50 where ?s = conj(*)",
+            "B{?x ~[founded_implication(0.5, 50)] ?y} where ?x = conj(*), ?y = conj(*)",
+        )
+        peak, counts = peak_megabytes(
+            f"import pltr; model = pltr.Model(B={str(path)!r}); print(*(len(model.mine(x)) for x in {queries}))"
+        )
         model, transactions = pltr.Model(B=path), [list(map(int, line.split())) for line in lines]
         note = f"{int(counts[0]):,}; loading, itemsets and rules peak at {peak:.0f} MB"
         theirs = min(best(lambda f=f: f(transactions, supp=-50), 1) for f in (fim.fpgrowth, fim.eclat))
-        yield Timing("Itemsets of a million baskets over 50,000 items", best(lambda: model.mine(queries[0]), 2), "pyfim", theirs, None, note)
+        yield Timing(
+            "Itemsets of a million baskets over 50,000 items",
+            best(lambda: model.mine(queries[0]), 2),
+            "pyfim",
+            theirs,
+            None,
+            note,
+        )
 
 
 def measure():

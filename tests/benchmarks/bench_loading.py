@@ -12,9 +12,23 @@ from tests.benchmarks.harness import data, peak_megabytes, side_by_side
 
 def numbers(path, rows=7_000_000):
     random = np.random.default_rng(0)
-    columns = {"id": np.arange(rows), "age": random.integers(17, 90, rows), "x": np.round(random.normal(50, 20, rows), 2), "y": random.random(rows)}
-    columns |= {"work": random.choice(["Private", "Self-emp-not-inc", "State-gov", "Local-gov"], rows), "k": random.integers(0, 99999, rows)}
-    pl.DataFrame(columns | {"status": random.choice(["Married-civ-spouse", "Never-married", "Divorced"], rows), "flag": random.random(rows) > 0.5}).write_csv(path)
+    columns = {
+        "id": np.arange(rows),
+        "age": random.integers(17, 90, rows),
+        "x": np.round(random.normal(50, 20, rows), 2),
+        "y": random.random(rows),
+    }
+    columns |= {
+        "work": random.choice(["Private", "Self-emp-not-inc", "State-gov", "Local-gov"], rows),
+        "k": random.integers(0, 99999, rows),
+    }
+    pl.DataFrame(
+        columns
+        | {
+            "status": random.choice(["Married-civ-spouse", "Never-married", "Divorced"], rows),
+            "flag": random.random(rows) > 0.5,
+        }
+    ).write_csv(path)
 
 
 def adults(path):
@@ -28,4 +42,12 @@ def measure():
             write(path := Path(folder) / "large.csv")
             size, peak = path.stat().st_size / 2**20, peak_megabytes(f"import pltr; pltr.Model(R={str(path)!r})")[0]
             note = f"{size:.0f} MB; the process peaks at {peak / size:.1f} times that"
-            yield side_by_side(f"A CSV file of {name}", lambda path=path: pltr.Model(R=path), "Polars", lambda path=path: pl.read_csv(path), 1 / 1.5, 3, note)
+            yield side_by_side(
+                f"A CSV file of {name}",
+                lambda path=path: pltr.Model(R=path),
+                "Polars",
+                lambda path=path: pl.read_csv(path),
+                1 / 1.5,
+                3,
+                note,
+            )

@@ -35,7 +35,12 @@ def cleverminer(frame, support, confidence):
     from cleverminer import cleverminer
 
     def side(longest):
-        return {"attributes": [{"name": name, "type": "subset", "minlen": 1, "maxlen": 1} for name in frame], "minlen": 1, "maxlen": longest, "type": "con"}
+        return {
+            "attributes": [{"name": name, "type": "subset", "minlen": 1, "maxlen": 1} for name in frame],
+            "minlen": 1,
+            "maxlen": longest,
+            "type": "con",
+        }
 
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         miner, quantifiers = cleverminer(df=frame.astype(object)), {"relbase": support, "conf": confidence}
@@ -61,14 +66,36 @@ def measure():
         ours, note = mining(model, query)
         yield Timing(task, ours, "pyfim at 0.01, 0.6", p, goal, note)
     if "PLTR_RSCRIPT" in os.environ:
-        yield Timing("Adult at 0.01, 0.6, missing ignored", mining(ignoring, RULES.format(0.01, 0.6))[0], "arules", arules(0.01, 0.6))
-    yield Timing("Adult at 0.05, 0.9, missing ignored", mining(ignoring, RULES.format(0.05, 0.9))[0], "cleverminer", cleverminer(frame, 0.05, 0.9))
+        yield Timing(
+            "Adult at 0.01, 0.6, missing ignored",
+            mining(ignoring, RULES.format(0.01, 0.6))[0],
+            "arules",
+            arules(0.01, 0.6),
+        )
+    yield Timing(
+        "Adult at 0.05, 0.9, missing ignored",
+        mining(ignoring, RULES.format(0.05, 0.9))[0],
+        "cleverminer",
+        cleverminer(frame, 0.05, 0.9),
+    )
     ours, note = mining(ignoring, query := RULES.format(0.002, 0.048), 3)
     script = f'load R from "{data("adult.csv")}"{tables.ADULT}set missing = "ignore"\nmine {query}'
     peak = peak_megabytes(f"import pltr; pltr.Model().run({script!r})")[0]
-    yield Timing("Adult at 0.002, 0.048", ours, "pyfim", pyfim(transactions, 0.002, 0.048, 1), 2, f"{note}; the process peaks at {peak:.0f} MB")
-    for name, other, support in [("Flights, 336,776 rows", tables.flights(), 0.001), ("A made-up survey, 1M rows", tables.survey(10**6).iloc[:, :12], 0.002)]:
+    yield Timing(
+        "Adult at 0.002, 0.048",
+        ours,
+        "pyfim",
+        pyfim(transactions, 0.002, 0.048, 1),
+        2,
+        f"{note}; the process peaks at {peak:.0f} MB",
+    )
+    for name, other, support in [
+        ("Flights, 336,776 rows", tables.flights(), 0.001),
+        ("A made-up survey, 1M rows", tables.survey(10**6).iloc[:, :12], 0.002),
+    ]:
         model = pltr.Model(R=other)
         model.run('set missing = "ignore"')
         ours, note = mining(model, RULES.format(support, 0.6), 3)
-        yield Timing(f"{name}, at {support}, 0.6", ours, "pyfim", pyfim(tables.transactions_of(other), support, 0.6, 1), 2, note)
+        yield Timing(
+            f"{name}, at {support}, 0.6", ours, "pyfim", pyfim(tables.transactions_of(other), support, 0.6, 1), 2, note
+        )

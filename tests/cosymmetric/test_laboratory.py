@@ -12,8 +12,15 @@ MEN, WOMEN = 'R(gender = "male")[wage]', 'R(gender = "female")[wage]'
 
 
 def groups(test, **samples):
-    table = {"g": [name for name, values in samples.items() for _ in values], "x": [x for values in samples.values() for x in values]}
-    return pltr.Model(R=table).mine(f'R(?u)[x] >[{test}] R(?v)[x] where ?u, ?v = pairs(g) with correction = "none"').order()
+    table = {
+        "g": [name for name, values in samples.items() for _ in values],
+        "x": [x for values in samples.values() for x in values],
+    }
+    return (
+        pltr.Model(R=table)
+        .mine(f'R(?u)[x] >[{test}] R(?v)[x] where ?u, ?v = pairs(g) with correction = "none"')
+        .order()
+    )
 
 
 def test_joint_truth_is_the_safe_conjunction(wages):
@@ -74,7 +81,11 @@ def test_the_largest_delta_is_the_end_of_the_confidence_interval(wages, wages_pa
     table = np.genfromtxt(wages_path, delimiter=",", names=True, dtype=None)
     men, women = (table["wage"][table["gender"] == gender] for gender in ("male", "female"))
     bound = stats.ttest_ind(men, women, equal_var=False, alternative="greater").confidence_interval(0.95).low
-    assert wages.largest_delta(f"{MEN} >[welch] {WOMEN}") == wages.largest_delta(f"{WOMEN} <[welch, delta = 1] {MEN}") == pytest.approx(bound)
+    assert (
+        wages.largest_delta(f"{MEN} >[welch] {WOMEN}")
+        == wages.largest_delta(f"{WOMEN} <[welch, delta = 1] {MEN}")
+        == pytest.approx(bound)
+    )
     curve = wages.delta_curve(f"{MEN} <[t] 12", [0, 2])
     assert curve.truths == pytest.approx([wages.eval(f"{MEN} <[t, delta = {delta}] 12").lower for delta in (0, 2)])
 

@@ -42,8 +42,16 @@ def dated(pattern):
 
 def contents(model):
     def values(column):
-        spelt = column.domain.categories.__getitem__ if column.domain.discrete else dates.spell if column.domain.kind is Kind.DATE else lambda x: x
-        return [spelt(x) if column.known is None or column.known[k] else None for k, x in enumerate(column.values.tolist())]
+        spelt = (
+            column.domain.categories.__getitem__
+            if column.domain.discrete
+            else dates.spell
+            if column.domain.kind is Kind.DATE
+            else lambda x: x
+        )
+        return [
+            spelt(x) if column.known is None or column.known[k] else None for k, x in enumerate(column.values.tolist())
+        ]
 
     return {name: values(column) for name, column in model.scope.relations["R"].columns.items()}
 
@@ -79,7 +87,10 @@ FORMS = {
     "R's write.csv": written([["", *HEADER], *([k, *row] for k, row in enumerate(ROWS, 1))]),
     "R's write.table": written([HEADER, *([k, *row] for k, row in enumerate(ROWS, 1))], delimiter="\t"),
     "TRUE and False": written().replace("true", "TRUE").replace("false", "False"),
-    **{pattern: dated(pattern) for pattern in ("%d.%m.%Y", "%d/%m/%Y", "%m/%d/%y", "%Y/%m/%d", "%d-%b-%y", "%B %d, %Y", "%Y-%m-%dT00:00:00Z")},
+    **{
+        pattern: dated(pattern)
+        for pattern in ("%d.%m.%Y", "%d/%m/%Y", "%m/%d/%y", "%Y/%m/%d", "%d-%b-%y", "%B %d, %Y", "%Y-%m-%dT00:00:00Z")
+    },
 }
 
 
@@ -94,15 +105,50 @@ def test_gzip(load):
 
 AMBIGUOUS = {
     "day and month": ("d\n01/02/2024\n", "line 2, column `d`", {"dates": "dmy"}, {"d": ["2024-02-01"]}),
-    "1,234": ('n,x\n7,a\n"1,234",b\n', 'line 3, column `n`: the mark in "1,234"', {"decimal": "."}, {"n": [7, 1234], "x": ["a", "b"]}),
+    "1,234": (
+        'n,x\n7,a\n"1,234",b\n',
+        'line 3, column `n`: the mark in "1,234"',
+        {"decimal": "."},
+        {"n": [7, 1234], "x": ["a", "b"]},
+    ),
     "1.234 among semicolons": ("n;x\n1.234;a\n", "line 2, column `n`", {"decimal": ","}, {"n": [1234], "x": ["a"]}),
-    "a stray word": ("n\n1\n\n2\nn/a\n", 'line 5, column `n`: "n/a" stands among numbers', {"missing": "n/a"}, {"n": [1, 2, None]}),
-    "a repeated name": ("x,x\n1,2\n", "line 1: the column name `x` is repeated", {"names": ["x", "y"]}, {"x": [1], "y": [2]}),
-    "letter case": ("g\nMale\nMale\nmale\n", '"male" and "Male" differ only in letter case', {"case": "merge"}, {"g": ["Male"] * 3}),
+    "a stray word": (
+        "n\n1\n\n2\nn/a\n",
+        'line 5, column `n`: "n/a" stands among numbers',
+        {"missing": "n/a"},
+        {"n": [1, 2, None]},
+    ),
+    "a repeated name": (
+        "x,x\n1,2\n",
+        "line 1: the column name `x` is repeated",
+        {"names": ["x", "y"]},
+        {"x": [1], "y": [2]},
+    ),
+    "letter case": (
+        "g\nMale\nMale\nmale\n",
+        '"male" and "Male" differ only in letter case',
+        {"case": "merge"},
+        {"g": ["Male"] * 3},
+    ),
     "not UTF-8": ("g\nplzeň\n".encode("cp1250"), "line 2: this is not UTF-8", {"encoding": "cp1250"}, {"g": ["plzeň"]}),
-    "no header": ("1,2\n3,4\n", "line 1: this looks like data", {"header": False}, {"column1": [1, 3], "column2": [2, 4]}),
-    "a short row": ("x,y\n1,2\n3,4\n5\n", "line 4: the header has 2 cells, but this has 1", {"footer": 1}, {"x": [1, 3], "y": [2, 4]}),
-    "totals": ("g,n\na,1\nb,2\nTotal,3\n", "line 4: this looks like a row of totals", {"footer": 1}, {"g": ["a", "b"], "n": [1, 2]}),
+    "no header": (
+        "1,2\n3,4\n",
+        "line 1: this looks like data",
+        {"header": False},
+        {"column1": [1, 3], "column2": [2, 4]},
+    ),
+    "a short row": (
+        "x,y\n1,2\n3,4\n5\n",
+        "line 4: the header has 2 cells, but this has 1",
+        {"footer": 1},
+        {"x": [1, 3], "y": [2, 4]},
+    ),
+    "totals": (
+        "g,n\na,1\nb,2\nTotal,3\n",
+        "line 4: this looks like a row of totals",
+        {"footer": 1},
+        {"g": ["a", "b"], "n": [1, 2]},
+    ),
 }
 
 
@@ -129,14 +175,24 @@ def test_a_workbook(tmp_path, suffix):
         frame.to_excel(book, sheet_name="Staff", index=False, startrow=2, startcol=1)
     with pytest.raises(pltr.DataError, match="2 sheets: About, Staff"):
         pltr.Model(R=path)
-    assert contents(pltr.Model().load("R", path, sheet="Staff")) == contents(pltr.Model().load("R", path, sheet=2)) == CLEAN
+    assert (
+        contents(pltr.Model().load("R", path, sheet="Staff"))
+        == contents(pltr.Model().load("R", path, sheet=2))
+        == CLEAN
+    )
 
 
 @pytest.mark.parametrize("kind", ["dict", "pandas", "polars", "arrow", "parquet"])
 def test_a_typed_table(kind, tmp_path):
     table = CLEAN | {"joined": list(map(datetime.date.fromisoformat, CLEAN["joined"]))}
     pl.DataFrame(table).write_parquet(path := tmp_path / "table.parquet")
-    sources = {"dict": table, "pandas": pd.DataFrame(table), "polars": pl.DataFrame(table), "arrow": pa.table(table), "parquet": path}
+    sources = {
+        "dict": table,
+        "pandas": pd.DataFrame(table),
+        "polars": pl.DataFrame(table),
+        "arrow": pa.table(table),
+        "parquet": path,
+    }
     assert contents(pltr.Model(R=sources[kind])) == CLEAN
 
 

@@ -32,12 +32,22 @@ def test_json_has_one_object_for_each_result(command, data):
     value, verdict, rules = map(json.loads, out.splitlines())
     assert (status, value["kind"], value["evidence"][0]["table"]) == (0, "value", [76, 21, 169, 268])
     assert (verdict["kind"], verdict["verdict"], verdict["counterexample"]) == ("check", "valid", None)
-    assert rules["count"] > len(rules["rules"]) == 2 and {"formula", "lower", "upper", "lift"} <= rules["rules"][0].keys()
+    assert (
+        rules["count"] > len(rules["rules"]) == 2 and {"formula", "lower", "upper", "lift"} <= rules["rules"][0].keys()
+    )
 
 
 @pytest.mark.parametrize(
     "arguments",
-    [("eval", "R{"), ("run", "absent.pltr"), ("eval", "true", "--data", "R=absent.csv"), ("eval", "true", "--data", "R"), ("eval", "true", "--export", "x.doc"), ("laws", "anova"), ("describe", ".")],
+    [
+        ("eval", "R{"),
+        ("run", "absent.pltr"),
+        ("eval", "true", "--data", "R=absent.csv"),
+        ("eval", "true", "--data", "R"),
+        ("eval", "true", "--export", "x.doc"),
+        ("laws", "anova"),
+        ("describe", "."),
+    ],
 )
 def test_a_mistake_exits_with_2_and_one_message(command, arguments):
     status, out, err = command(*arguments)

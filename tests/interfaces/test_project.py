@@ -14,15 +14,30 @@ import pytest
 import pltr
 
 ROOT = Path(__file__).parents[2]
-CASES = ["eval-wages", "eval-adult", "check", "mine-table5", "mine-section5", "mine-shapes", "mine-itemsets", "mine-cosymmetric"]
+CASES = [
+    "eval-wages",
+    "eval-adult",
+    "check",
+    "mine-table5",
+    "mine-section5",
+    "mine-shapes",
+    "mine-itemsets",
+    "mine-cosymmetric",
+]
 LAYERS = ["syntax", "data", "symbols", "semantics", "proof", "search", "cosymmetric", "report", "model", "shell", "cli"]
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_an_acceptance_script(name, data_folder, command):
     script = data_folder.parent / "cases" / f"{name}.pltr"
-    cases = [dict(pair.split("=") for pair in line[2:].split()) for line in script.read_text().splitlines() if line.startswith("#=")]
-    for wanted, result in zip(cases, map(json.loads, command("run", script, "--json", "--limit", 1)[1].splitlines()), strict=True):
+    cases = [
+        dict(pair.split("=") for pair in line[2:].split())
+        for line in script.read_text().splitlines()
+        if line.startswith("#=")
+    ]
+    for wanted, result in zip(
+        cases, map(json.loads, command("run", script, "--json", "--limit", 1)[1].splitlines()), strict=True
+    ):
         facts = result.get("evidence", [{}])[0] | result
         for key, text in wanted.items():
             if key == "verdict":
@@ -43,13 +58,17 @@ def beside_the_examples(tmp_path, monkeypatch):
 def test_a_page_s_examples_run_and_its_links_lead_somewhere(page, beside_the_examples):
     """The scripts of a page share a model. An `output` block is lines that the script above it prints."""
     model, names, printed = pltr.Model(), {}, ""
-    for language, code in re.findall(r"^```(pltr|python|output)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
+    for language, code in re.findall(
+        r"^```(pltr|python|output)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL
+    ):
         if language == "pltr":
             printed = "\n".join(map(repr, model.run(code)))
         elif language == "python":
             exec(code, names)
         else:
-            assert {line.strip() for line in code.splitlines()} - {"", "..."} <= {line.strip() for line in printed.splitlines()}, printed
+            assert {line.strip() for line in code.splitlines()} - {"", "..."} <= {
+                line.strip() for line in printed.splitlines()
+            }, printed
     links = re.findall(r"\]\(([^)#]+)", re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL))
     assert [link for link in links if "://" not in link and not (page.parent / link).exists()] == []
 
@@ -74,16 +93,38 @@ def test_the_notebook_runs():
 
     notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", 4)
     nbclient.execute(notebook, cwd=ROOT / "examples")
-    pages = "".join(output["data"]["text/html"] for cell in notebook.cells for output in cell.get("outputs", ()) if "data" in output)
+    pages = "".join(
+        output["data"]["text/html"] for cell in notebook.cells for output in cell.get("outputs", ()) if "data" in output
+    )
     assert all(text in pages for text in ("<sub>", "invalid", "9 rules", "the Hasse diagram"))
 
 
 @pytest.mark.skipif(not shutil.which("uv"), reason="uv is not installed")
 def test_the_wheel_runs_the_example_outside_the_checkout(tmp_path):
     subprocess.run(["uv", "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
-    subprocess.run(["uv", "pip", "install", "--quiet", "--no-deps", "--python", sys.executable, "--target", tmp_path, *tmp_path.glob("*.whl")], check=True)
+    subprocess.run(
+        [
+            "uv",
+            "pip",
+            "install",
+            "--quiet",
+            "--no-deps",
+            "--python",
+            sys.executable,
+            "--target",
+            tmp_path,
+            *tmp_path.glob("*.whl"),
+        ],
+        check=True,
+    )
     code = "import pltr.cli; print(pltr.__file__); pltr.cli.main()"
-    run = subprocess.run([sys.executable, "-c", code, "run", ROOT / "examples" / "wages.pltr", "--report", "out.html"], cwd=tmp_path, capture_output=True, text=True, check=True)
+    run = subprocess.run(
+        [sys.executable, "-c", code, "run", ROOT / "examples" / "wages.pltr", "--report", "out.html"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     assert Path(run.stdout.splitlines()[0]).resolve() == (tmp_path / "pltr" / "__init__.py").resolve()
     assert "welch: p = " in run.stdout
 

@@ -35,15 +35,43 @@ mine R{?x ~[confidence > 0] ?y} where ?x = conj(g, one_of(A, wage > 6)), ?y = si
 mine mean(R(?c)[age]) > 30 and R(?c)[age] >[t] 1 where ?c = conj(*) with only = "distinct", correction = "none"
 """.strip().splitlines()
 TOKEN = r'"[^"]*"|\??\w+(?:\.\d+)?|\s+|[<>=!|]=+|\.\.|.'
-ODD = ["0", "-1", "1e200", "1e-200", "0.5", "99999999999999999999", "*", '""', "[]", "{}", "()", "\0", "`", '"', "é", "\n", ";", ",", "inf", "true"]
+ODD = [
+    "0",
+    "-1",
+    "1e200",
+    "1e-200",
+    "0.5",
+    "99999999999999999999",
+    "*",
+    '""',
+    "[]",
+    "{}",
+    "()",
+    "\0",
+    "`",
+    '"',
+    "é",
+    "\n",
+    ";",
+    ",",
+    "inf",
+    "true",
+]
 
 
 def mangled(random, text, pool):
     tokens = re.findall(TOKEN, text, re.DOTALL)
     for _ in range(random.choice([1, 1, 1, 2, 4])):
         k = random.randrange(len(tokens))
-        alike = [x for x in pool if (x[0].isdigit(), x[0].isalpha(), x[0] == '"') == (tokens[k][:1].isdigit(), tokens[k][:1].isalpha(), tokens[k][:1] == '"')]
-        tokens[k] = random.choice([random.choice(alike), random.choice(alike), random.choice(ODD), "", tokens[k] + random.choice(pool)])
+        alike = [
+            x
+            for x in pool
+            if (x[0].isdigit(), x[0].isalpha(), x[0] == '"')
+            == (tokens[k][:1].isdigit(), tokens[k][:1].isalpha(), tokens[k][:1] == '"')
+        ]
+        tokens[k] = random.choice(
+            [random.choice(alike), random.choice(alike), random.choice(ODD), "", tokens[k] + random.choice(pool)]
+        )
     return "".join(tokens)
 
 
@@ -52,11 +80,17 @@ def main(seconds=600, seed=0):
     path, end = Path(tempfile.mkdtemp()) / "table.csv", time.monotonic() + seconds
     while time.monotonic() < end:
         script, table, runs = random.choice(SCRIPTS), TABLE, runs + 1
-        script, table = (mangled(random, script, pool), table) if random.random() < 0.8 else (script, mangled(random, table, pool))
+        script, table = (
+            (mangled(random, script, pool), table) if random.random() < 0.8 else (script, mangled(random, table, pool))
+        )
         path.write_text(table)
         sys.argv = ["pltr", "eval", "--data", f"R={path}", *["--json"] * random.randint(0, 1), "--", script]
         try:
-            with contextlib.redirect_stdout(sink := io.TextIOWrapper(io.BytesIO(), "utf-8")), contextlib.redirect_stderr(sink), contextlib.suppress(SystemExit):
+            with (
+                contextlib.redirect_stdout(sink := io.TextIOWrapper(io.BytesIO(), "utf-8")),
+                contextlib.redirect_stderr(sink),
+                contextlib.suppress(SystemExit),
+            ):
                 cli.main()
         except BaseException as error:
             place = [frame for frame in traceback.extract_tb(error.__traceback__) if "/pltr/" in frame.filename][-1]

@@ -36,7 +36,9 @@ def test_a_counter_model_of_tests_is_found_and_works_as_a_model(claim):
     verdict = pltr.Model().check(claim)
     model = verdict.counterexample
     assert isinstance(model, pltr.Model)
-    assert [model.eval(value.formula).lower >= 0.95 for value in model.values] == [True] * (len(model.values) - 1) + [False]
+    assert [model.eval(value.formula).lower >= 0.95 for value in model.values] == [True] * (len(model.values) - 1) + [
+        False
+    ]
     assert pltr.Model().check(claim).to_json() == verdict.to_json()
 
 
@@ -52,7 +54,9 @@ def test_a_counter_model_interprets_the_symbols():
 
 
 def test_a_reason_names_the_criterion_or_the_premises():
-    assert "implicational" in pltr.Model().check("R{A ~[confidence >= 0.9] B} |= R{A ~[confidence >= 0.9] B or C}").reason
+    assert (
+        "implicational" in pltr.Model().check("R{A ~[confidence >= 0.9] B} |= R{A ~[confidence >= 0.9] B or C}").reason
+    )
     claim = "R{A ~[a >= 9] D}, R{A ~[confidence >= 0.9] B}, R{A ~[confidence >= 0.9] C} |= R{A ~[confidence >= 0.8] B and C}"
     assert "only premises 2, 3 needed" in pltr.Model().check(claim).reason
 
@@ -73,7 +77,10 @@ def test_a_failed_search_is_unknown_and_says_what_was_tried():
 
 @pytest.mark.parametrize("large", [wide_claims(200), chain_of_premises(0, 15, 20)])
 def test_many_atoms_and_many_premises(large):
-    assert {verdict: pltr.Model().check(claim).verdict for verdict, claim in large.items()} == {"valid": "valid", "invalid": "invalid"}
+    assert {verdict: pltr.Model().check(claim).verdict for verdict, claim in large.items()} == {
+        "valid": "valid",
+        "invalid": "invalid",
+    }
 
 
 TESTS = "z", "t", "welch", "mann_whitney", "variance", "ks"
@@ -95,7 +102,10 @@ def statistical_claim(random):
 @settings(max_examples=60)
 @given(generate.randoms)
 def test_what_is_proved_from_the_laws_of_tests_holds_on_random_samples(random):
-    (premises, conclusion, level), setting = statistical_claim(random), f'set tests = "{random.choice(["point", "interval"])}"'
+    (premises, conclusion, level), setting = (
+        statistical_claim(random),
+        f'set tests = "{random.choice(["point", "interval"])}"',
+    )
     (model := pltr.Model()).run(setting + '\nrelation R(g: {"a", "b", "c"}, x: real)')
     if model.check(f"{', '.join(premises)} |= {conclusion} at {level}", timeout=0.3).verdict == "valid":
         for _ in range(25):
@@ -131,7 +141,11 @@ def test_the_trusted_laws_of_tails():
     for a, b, c, d in itertools.product(range(7), repeat=4):
         own = fisher(a, b, c, d)
         assert own == fisher(a, c, b, d) == fisher(d, b, c, a)
-        assert max(fisher(a + 1, b, c, d), fisher(a, b, c, d + 1)) <= own <= min(fisher(a, b + 1, c, d), fisher(a, b, c + 1, d))
+        assert (
+            max(fisher(a + 1, b, c, d), fisher(a, b, c, d + 1))
+            <= own
+            <= min(fisher(a, b + 1, c, d), fisher(a, b, c + 1, d))
+        )
         assert not 1 <= c <= b or fisher(a, b + 1, c - 1, d) <= own
         chance = F(c + 1, d + c + 2)
         assert at_least(a + 1, b, chance) <= at_least(a, b, chance) <= at_least(a, b + 1, chance)
@@ -140,7 +154,13 @@ def test_the_trusted_laws_of_tails():
 
 CLASSES = {
     "founded_implication(0.6, 2)": {"implicational", "double implicational", "equivalence"},
-    "founded_double_implication(0.5, 1)": {"Σ-double implicational", "double implicational", "equivalence", "symmetric", "F-property"},
+    "founded_double_implication(0.5, 1)": {
+        "Σ-double implicational",
+        "double implicational",
+        "equivalence",
+        "symmetric",
+        "F-property",
+    },
     "lift >= 1.5": {"symmetric", "F-property"},
     "fisher(0.5)": {"equivalence", "symmetric", "a-d symmetric", "F-property"},
     "chi_square(0.3)": {"equivalence", "symmetric", "a-d symmetric", "F-property"},
@@ -174,7 +194,9 @@ SIMPLER = {
 @pytest.mark.parametrize("formula", SIMPLER)
 def test_simplifying(formula):
     model = pltr.Model()
-    model.run('relation R(A: bool, B: bool, M: bool?, x: real, k: int, g: {"u", "v", "w"}); predicate p(1); formula F, G')
+    model.run(
+        'relation R(A: bool, B: bool, M: bool?, x: real, k: int, g: {"u", "v", "w"}); predicate p(1); formula F, G'
+    )
     assert str(model.simplify(formula)) == SIMPLER[formula]
 
 

@@ -16,7 +16,9 @@ def test_csv_and_json_lines_hold_every_rule(wages, tmp_path):
     rules = wages.mine(QUERY)
     rules.export(tmp_path / "rules.csv")
     rules.export(tmp_path / "rules.jsonl")
-    assert [row["formula"] for row in csv.DictReader((tmp_path / "rules.csv").read_text().splitlines())] == [rule.formula for rule in rules]
+    assert [row["formula"] for row in csv.DictReader((tmp_path / "rules.csv").read_text().splitlines())] == [
+        rule.formula for rule in rules
+    ]
     assert list(map(json.loads, (tmp_path / "rules.jsonl").read_text().splitlines())) == list(rules)
 
 
@@ -32,12 +34,16 @@ def test_an_exported_script_runs_from_its_own_folder(wages, tmp_path):
     wages.run('derive R.band = cut(age, bins = 3)\nlet Q = R(age > 20)\nset missing = "ignore"')
     rules = wages.mine(QUERY.replace("R{", "Q{"))
     rules.export(tmp_path / "rules.pltr")
-    assert [(value.formula, value.lower) for value in pltr.Model().run(tmp_path / "rules.pltr")] == [(rule.formula, 1) for rule in rules]
+    assert [(value.formula, value.lower) for value in pltr.Model().run(tmp_path / "rules.pltr")] == [
+        (rule.formula, 1) for rule in rules
+    ]
 
 
-@pytest.mark.parametrize("query", [QUERY + " with by = own", "R(?u)[wage] >[welch] R(?v)[wage] where ?u, ?v = pairs(occupation)"])
+@pytest.mark.parametrize(
+    "query", [QUERY + " with by = own", "R(?u)[wage] >[welch] R(?v)[wage] where ?u, ?v = pairs(occupation)"]
+)
 def test_parquet_loads_again(wages, tmp_path, query):
-    wages.run("let women = R(gender = \"female\")\nmeasure own = a - b")
+    wages.run('let women = R(gender = "female")\nmeasure own = a - b')
     rules = wages.mine(query)
     rules.export(tmp_path / "rules.parquet")
     loaded = pltr.load_rules(tmp_path / "rules.parquet")
@@ -62,8 +68,13 @@ def test_pmml_holds_the_items_and_measures(wages, tmp_path):
     model = ElementTree.parse(tmp_path / "rules.pmml").find("{*}AssociationModel")
     items = {item.get("id"): item.get("value") for item in model.findall("{*}Item")}
     sets = {each.get("id"): {items[ref.get("itemRef")] for ref in each} for each in model.findall("{*}Itemset")}
-    found = [(sets[rule.get("antecedent")], float(rule.get("confidence"))) for rule in model.findall("{*}AssociationRule")]
-    assert found == [(set(rule["?x"].replace(' = "', "=").replace('"', "").split(" and ")) - {"true"}, rule.confidence) for rule in rules]
+    found = [
+        (sets[rule.get("antecedent")], float(rule.get("confidence"))) for rule in model.findall("{*}AssociationRule")
+    ]
+    assert found == [
+        (set(rule["?x"].replace(' = "', "=").replace('"', "").split(" and ")) - {"true"}, rule.confidence)
+        for rule in rules
+    ]
 
 
 @pytest.mark.skipif("PLTR_RSCRIPT" not in os.environ, reason="PLTR_RSCRIPT does not name an Rscript that has arules")
@@ -71,14 +82,23 @@ def test_arules_reads_the_pmml(wages, tmp_path):
     rules = wages.mine(QUERY)
     rules.export(path := tmp_path / "rules.pmml")
     code = f"library(arules); r <- read.PMML('{path}'); cat(length(r), sum(size(r)), sum(quality(r)$lift))"
-    printed = subprocess.run([os.environ["PLTR_RSCRIPT"], "-e", code], capture_output=True, text=True, check=True).stdout
+    printed = subprocess.run(
+        [os.environ["PLTR_RSCRIPT"], "-e", code], capture_output=True, text=True, check=True
+    ).stdout
     literals = sum(rule.formula.count(' = "') for rule in rules)
-    assert list(map(float, printed.split())) == pytest.approx([len(rules), literals, rules.measure("lift").sum()], rel=1e-6)
+    assert list(map(float, printed.split())) == pytest.approx(
+        [len(rules), literals, rules.measure("lift").sum()], rel=1e-6
+    )
 
 
 @pytest.mark.parametrize(
     "query",
-    [QUERY.replace("?y = *", "?y = negated(*)"), QUERY.replace("conj", "disj"), QUERY.replace("R{", "R(age > 30){"), "count(R(?c)) > 9 where ?c = *"],
+    [
+        QUERY.replace("?y = *", "?y = negated(*)"),
+        QUERY.replace("conj", "disj"),
+        QUERY.replace("R{", "R(age > 30){"),
+        "count(R(?c)) > 9 where ?c = *",
+    ],
 )
 def test_a_refused_export_leaves_the_old_file(wages, tmp_path, query):
     (path := tmp_path / "rules.pmml").write_text("old")

@@ -52,7 +52,9 @@ def test_a_table_sorts_and_filters(wages, show):
     page.get_by_role("button", name="lift").click()
     assert page.inner_text("tbody tr td:last-child") == rules.top(1, "lift")[0].formula
     page.fill("input", "office lift > 1.5")
-    assert page.inner_text("nav span").endswith(f"of {sum('office' in rule.formula for rule in rules.filter('lift > 1.5'))}")
+    assert page.inner_text("nav span").endswith(
+        f"of {sum('office' in rule.formula for rule in rules.filter('lift > 1.5'))}"
+    )
 
 
 def test_a_long_list_says_that_it_is_cut(show):
@@ -64,6 +66,8 @@ def test_a_long_list_says_that_it_is_cut(show):
 def test_a_category_stays_text(show):
     model = pltr.Model(R={"g": [HOSTILE] * 3 + ["b"] * 3, "x": [9.0, 8, 7, 1, 2, 3]})
     rules = model.mine('R(?u)[x] >[t] R(?v)[x] where ?u, ?v = pairs(g) with correction = "none"')
-    page = show([rules, model.eval(rules[0].formula), rules.order(), model.describe(), model.check(f"|= {rules[0].formula}")])
+    page = show(
+        [rules, model.eval(rules[0].formula), rules.order(), model.describe(), model.check(f"|= {rules[0].formula}")]
+    )
     assert page.title() == "report" and page.locator("img[src=x]").count() == 0
     assert page.inner_text("body").count(HOSTILE) >= 6

@@ -15,11 +15,24 @@ MODEL = pltr.Model(R=pltr.planted(20_000, {'g1 = "a"': 0.2}, attributes=7))
 @pytest.fixture(scope="module")
 def client():
     MODEL.mine(RULES), MODEL.mine(TESTS)  # so that the workers find the kernels compiled
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster, distributed.Client(cluster) as client:
+    with (
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
         yield client
 
 
-@pytest.mark.parametrize("query", [RULES, RULES + " with top = 50, by = leverage", TESTS, TESTS + ' with correction = "permutation", permutations = 39'])
+@pytest.mark.parametrize(
+    "query",
+    [
+        RULES,
+        RULES + " with top = 50, by = leverage",
+        TESTS,
+        TESTS + ' with correction = "permutation", permutations = 39',
+    ],
+)
 def test_a_cluster_gives_the_local_result(client, query):
     local = MODEL.mine(query).to_polars()
     assert local.height and MODEL.mine(query, client=client).to_polars().equals(local)

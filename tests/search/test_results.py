@@ -18,7 +18,9 @@ def test_rules_sort_filter_and_convert(wages):
     frame = rules.to_pandas("kulczynski")
     assert frame.kulczynski.tolist() == pytest.approx(((frame.confidence + frame.a / (frame.a + frame.c)) / 2).tolist())
     assert rules.sort("lift").measure("lift").tolist() == sorted(frame.lift, reverse=True)
-    assert [rule.formula for rule in rules.filter("founded_lift(2, 20)")] == frame[(frame.lift >= 2) & (frame.a >= 20)].formula.tolist()
+    assert [rule.formula for rule in rules.filter("founded_lift(2, 20)")] == frame[
+        (frame.lift >= 2) & (frame.a >= 20)
+    ].formula.tolist()
     assert rules[-1] == rules.to_polars().row(-1, named=True)
     assert rules.left_out == ("wage", "education", "experience", "age")
     assert rules.filter("a < 0").to_polars().columns == rules.to_polars().columns
@@ -83,18 +85,28 @@ def test_prime_rules_are_those_that_follow_from_no_simpler_one(space, random):
     query = f"R{{?x ~[{random.choice(['founded_implication(0.6, 3)'] * 3 + ['a >= 6', 'founded_lift(1.2, 3)'])}] ?y}} where {space}"
     every, prime = list(model.mine(query)), {rule.formula for rule in model.mine(query + ' with only = "prime"')}
     for rule in random.sample(every, min(4, len(every))):
-        near = [x for x in every if simplicity(x) < simplicity(rule) and (rule.formula not in prime or rule["?x"] == x["?x"])]
+        near = [
+            x
+            for x in every
+            if simplicity(x) < simplicity(rule) and (rule.formula not in prime or rule["?x"] == x["?x"])
+        ]
         near.sort(key=lambda x: (x["?x"] != rule["?x"]) + (x["?y"] != rule["?y"]))
         follows = any(model.check(f"{x.formula} |= {rule.formula}") for x in near)
-        assert follows == (rule.formula not in prime) or (follows and model.scope.settings.missing == "delete"), rule.formula
+        assert follows == (rule.formula not in prime) or (follows and model.scope.settings.missing == "delete"), (
+            rule.formula
+        )
 
 
 def test_known_rules_explain_just_their_consequences(wages):
     wages.run("derive R.pay = cut(wage, quantiles = 4)\nderive R.school = cut(education, [0, 11, 12, 15, 18])")
-    query = "R{?x ~[founded_implication(0.5, 20)] ?y} where ?x = conj(rcut(school), gender), ?y = disj(rcut(pay), union)"
+    query = (
+        "R{?x ~[founded_implication(0.5, 20)] ?y} where ?x = conj(rcut(school), gender), ?y = disj(rcut(pay), union)"
+    )
     known = 'R{school = "(15, 18]" ~[founded_implication(0.6, 30)] pay >= "(7.78, 11.25]"}'
     rules = wages.mine(f"{query} with known = [{known}]")
-    assert {rule.formula for rule in rules.explained} == {rule.formula for rule in wages.mine(query) if wages.check(f"{known} |= {rule.formula}")}
+    assert {rule.formula for rule in rules.explained} == {
+        rule.formula for rule in wages.mine(query) if wages.check(f"{known} |= {rule.formula}")
+    }
     trend = wages.mine(f"{query} with known = [increases(school, pay)]")
     assert len(trend.explained) > len(rules.explained) > 0
     assert len(trend) + len(trend.explained) == len(wages.mine(query))
@@ -102,6 +114,11 @@ def test_known_rules_explain_just_their_consequences(wages):
 
 
 def test_improving_rules_beat_every_more_general_one(wages):
-    rules = [(set(rule["?x"].split(" and ")), rule["?y"], rule.confidence, rule.formula) for rule in wages.mine(QUERY.replace("5)", "25)"))]
-    wanted = {text for x, y, own, text in rules if not any(u < x and v == y and other >= own for u, v, other, _ in rules)}
+    rules = [
+        (set(rule["?x"].split(" and ")), rule["?y"], rule.confidence, rule.formula)
+        for rule in wages.mine(QUERY.replace("5)", "25)"))
+    ]
+    wanted = {
+        text for x, y, own, text in rules if not any(u < x and v == y and other >= own for u, v, other, _ in rules)
+    }
     assert {rule.formula for rule in wages.mine(QUERY.replace("5)", "25)") + ' with only = "improving"')} == wanted

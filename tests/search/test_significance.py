@@ -20,7 +20,9 @@ def noisy(random):
     rows = generate.table(random, 90)
     far, places = random.choice([0, 1e9]), random.choice([0, 3])
     table = {name: [row[name] for row in rows] for name in ("A", "C", "g", "size", "k")}
-    table["y"] = [None if random.random() < 0.1 else far + round(random.gauss(row["g"] == "u", 1), places) for row in rows]
+    table["y"] = [
+        None if random.random() < 0.1 else far + round(random.gauss(row["g"] == "u", 1), places) for row in rows
+    ]
     return pltr.Model(R=table | {"z": [round(random.gauss(0, 1), places) for _ in rows]})
 
 
@@ -32,12 +34,24 @@ def test_the_tuned_path_agrees_with_the_evaluator(shape, random):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(fillings, "FEW", random.choice([0, 1000]))
         found = model.mine(f'{shape} where ?c = {space} with correction = "none", level = 0.3')
-    values = {x: model.eval(shape.replace("?c", f"({x})")) for x in (rule["?c"] for rule in model.mine(f"count(R(?c)) >= 0 where ?c = {space}"))}
-    family = {x: value.evidence[0] for x, value in values.items() if value.upper and value.evidence[0].p_value is not None and all(e.lower for e in value.evidence[1:])}
+    values = {
+        x: model.eval(shape.replace("?c", f"({x})"))
+        for x in (rule["?c"] for rule in model.mine(f"count(R(?c)) >= 0 where ?c = {space}"))
+    }
+    family = {
+        x: value.evidence[0]
+        for x, value in values.items()
+        if value.upper and value.evidence[0].p_value is not None and all(e.lower for e in value.evidence[1:])
+    }
     assert found.tested == len(family)
-    assert {rule["?c"]: rule.p_value for rule in found} == pytest.approx({x: each.p_value for x, each in family.items() if each.p_value <= 0.7}, rel=1e-6)
+    assert {rule["?c"]: rule.p_value for rule in found} == pytest.approx(
+        {x: each.p_value for x, each in family.items() if each.p_value <= 0.7}, rel=1e-6
+    )
     for rule in found[:5]:
-        assert (rule.n1, rule.estimate) == (family[rule["?c"]].sizes[0], pytest.approx(family[rule["?c"]].estimate, abs=1e-9))
+        assert (rule.n1, rule.estimate) == (
+            family[rule["?c"]].sizes[0],
+            pytest.approx(family[rule["?c"]].estimate, abs=1e-9),
+        )
         assert model.eval(rule.formula).lower == pytest.approx(rule.lower)
 
 
@@ -57,7 +71,11 @@ QUERY = "R(?c)[y] >[welch] R(not ?c)[y] where ?c = conj(*, length = 1..2) with "
 def test_the_corrections_agree_with_their_definitions():
     p = np.sort(PLANTED.mine(QUERY + 'correction = "none", level = 1e-30').measure("p_value"))
     m = len(p)
-    wanted = {"bonferroni": p * m, "holm": [max(p[j] * (m - j) for j in range(k + 1)) for k in range(m)], "bh": stats.false_discovery_control(p)}
+    wanted = {
+        "bonferroni": p * m,
+        "holm": [max(p[j] * (m - j) for j in range(k + 1)) for k in range(m)],
+        "bh": stats.false_discovery_control(p),
+    }
     for correction, adjusted in wanted.items():
         found = PLANTED.mine(QUERY + f'correction = "{correction}"')
         assert found.tested == m == 66
@@ -65,14 +83,18 @@ def test_the_corrections_agree_with_their_definitions():
 
 
 def test_the_permutation_correction_is_seeded_and_near_holm_on_normal_data():
-    one, again = (PLANTED.mine(QUERY + f'correction = "permutation", permutations = 199, threads = {k}') for k in (1, 3))
+    one, again = (
+        PLANTED.mine(QUERY + f'correction = "permutation", permutations = 199, threads = {k}') for k in (1, 3)
+    )
     assert one.to_polars().equals(again.to_polars())
     assert one.measure("adjusted_p").min() == 1 / 200
     assert abs(len(one) - len(PLANTED.mine(QUERY + "seed = 0"))) <= 3
 
 
 def test_p_values_that_underflow_are_still_ranked():
-    found = pltr.Model(R=pltr.planted(30_000, {'g1 = "a"': 3, 'g2 = "a"': 2})).mine("R(?c)[y] >[welch] R(not ?c)[y] where ?c = one_of(g2, g1)")
+    found = pltr.Model(R=pltr.planted(30_000, {'g1 = "a"': 3, 'g2 = "a"': 2})).mine(
+        "R(?c)[y] >[welch] R(not ?c)[y] where ?c = one_of(g2, g1)"
+    )
     assert [(rule["?c"], rule.p_value) for rule in found] == [('g1 = "a"', 0), ('g2 = "a"', 0)]
 
 

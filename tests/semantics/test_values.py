@@ -12,7 +12,9 @@ from pltr.semantics.truth import FALSE, TRUE, Interval
 from tests import generate
 from tests.oracle import SIGNS, verdict
 
-intervals = st.lists(st.fractions(0, 1, max_denominator=20), min_size=2, max_size=2).map(lambda ends: Interval(*sorted(ends)))
+intervals = st.lists(st.fractions(0, 1, max_denominator=20), min_size=2, max_size=2).map(
+    lambda ends: Interval(*sorted(ends))
+)
 
 
 @given(intervals, intervals, intervals)
@@ -36,7 +38,12 @@ def test_a_rule_on_its_threshold_is_true(a, rows, threshold):
 def test_numbers_are_the_decimals_that_were_written():
     model = pltr.Model(R={"x": [0.1, 0.2, 0.3], "big": [2**53 + 1, 2**53, 1]})
     model.run("derive R.y = x + 0.1")
-    for formula in "mean(R[x]) = 0.2", "count(R(x * 3 = 0.3)) = 1", "count(R(y = 0.3)) = 1", "count(R(big - 9007199254740992 = 1)) = 1":
+    for formula in (
+        "mean(R[x]) = 0.2",
+        "count(R(x * 3 = 0.3)) = 1",
+        "count(R(y = 0.3)) = 1",
+        "count(R(big - 9007199254740992 = 1)) = 1",
+    ):
         assert model.eval(formula).lower == 1, formula
 
 
@@ -46,13 +53,23 @@ AGGREGATES = {"sum": sum, "mean": statistics.mean, "median": statistics.median, 
 @pytest.mark.parametrize("function", AGGREGATES)
 @given(random=generate.randoms)
 def test_an_aggregate_is_open_just_where_the_completions_differ(function, random):
-    rows = [(random.choice([True, True, False, None]), random.choice([1, 2, 2, 5, 8, None])) for _ in range(random.randint(0, 4))]
+    rows = [
+        (random.choice([True, True, False, None]), random.choice([1, 2, 2, 5, 8, None]))
+        for _ in range(random.randint(0, 4))
+    ]
     rows += [(False, 0)]
     sign, bound = random.choice(["<", "<=", ">", ">="]), random.choice([1, 2, 3, 5])
-    options = [[*([None] if not inside else []), *([] if inside is False else [x] if x is not None else [-99, 2, 99])] for inside, x in rows]
+    options = [
+        [*([None] if not inside else []), *([] if inside is False else [x] if x is not None else [-99, 2, 99])]
+        for inside, x in rows
+    ]
     samples = ([Fraction(x) for x in each if x is not None] for each in itertools.product(*options))
-    answers = [bool(sample or function == "sum") and SIGNS[sign](AGGREGATES[function](sample), bound) for sample in samples]
-    value = pltr.Model(R=dict(zip("Ax", zip(*rows, strict=True), strict=True))).eval(f"{function}(R(A)[x]) {sign} {bound}")
+    answers = [
+        bool(sample or function == "sum") and SIGNS[sign](AGGREGATES[function](sample), bound) for sample in samples
+    ]
+    value = pltr.Model(R=dict(zip("Ax", zip(*rows, strict=True), strict=True))).eval(
+        f"{function}(R(A)[x]) {sign} {bound}"
+    )
     assert (value.lower, value.upper) == verdict(answers, "secured"), rows
 
 

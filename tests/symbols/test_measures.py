@@ -19,7 +19,9 @@ def measured(name, table):
 
 @pytest.mark.parametrize("row", [row for row in ROWS if row[0] != "collective_strength"], ids=lambda row: row[0])
 def test_a_measure_agrees_with_arules(row):
-    assert [measured(row[0], table) for table in TABLES] == pytest.approx(list(map(float, row[1:])), rel=1e-9, abs=1e-12)
+    assert [measured(row[0], table) for table in TABLES] == pytest.approx(
+        list(map(float, row[1:])), rel=1e-9, abs=1e-12
+    )
 
 
 def test_collective_strength_is_that_of_aggarwal_and_yu():
@@ -27,4 +29,6 @@ def test_collective_strength_is_that_of_aggarwal_and_yu():
     for a, b, c, d in [*TABLES, (2, 4, 3, 6)]:
         n = a + b + c + d
         violations, expected = (b + c) / n, ((a + b) * (b + d) + (c + d) * (a + c)) / n**2
-        assert measured("collective_strength", [a, b, c, d]) == pytest.approx((1 - violations) / (1 - expected) * expected / violations)
+        assert measured("collective_strength", [a, b, c, d]) == pytest.approx(
+            (1 - violations) / (1 - expected) * expected / violations
+        )

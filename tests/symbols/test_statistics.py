@@ -25,7 +25,9 @@ TWO_SAMPLES = {
     "t": lambda x, y, side: stats.ttest_ind(x, y, alternative=side).pvalue,
     "welch": lambda x, y, side: stats.ttest_ind(x, y, equal_var=False, alternative=side).pvalue,
     "mann_whitney": lambda x, y, side: stats.mannwhitneyu(x, y, alternative=side).pvalue,
-    "ks": lambda x, y, side: stats.ks_2samp(x, y, alternative={"greater": "less", "less": "greater"}.get(side, side)).pvalue,
+    "ks": lambda x, y, side: (
+        stats.ks_2samp(x, y, alternative={"greater": "less", "less": "greater"}.get(side, side)).pvalue
+    ),
     "variance": f_test,
 }
 
@@ -109,7 +111,11 @@ def test_a_user_registers_a_test(wages):
     wages.register("broken", lambda x, y: 7)
     for sign in SIDES:
         formula = f'R(gender = "male")[wage] {sign}[TEST, delta = 2] R(gender = "female")[wage]'
-        assert p(wages, formula.replace("TEST", "t")) == wages.eval(formula.replace("TEST", "student")).evidence[0].p_value
-        assert p(wages, formula.replace("TEST", "t")) == wages.eval(formula.replace("TEST", "plain")).evidence[0].p_value
+        assert (
+            p(wages, formula.replace("TEST", "t")) == wages.eval(formula.replace("TEST", "student")).evidence[0].p_value
+        )
+        assert (
+            p(wages, formula.replace("TEST", "t")) == wages.eval(formula.replace("TEST", "plain")).evidence[0].p_value
+        )
     with pytest.raises(pltr.PltrError, match="which is no p-value"):
         wages.eval("broken(R[age], R[wage])")

@@ -30,7 +30,9 @@ def branches(trees):
         st.builds(nodes.Connective, st.sampled_from(["and", "or"]), several),
         st.builds(nodes.Connective, st.sampled_from(["=>", "<=>"]), st.tuples(trees, trees)),
         st.builds(nodes.Compare, st.sampled_from(["=", "!=", "<", "<=", ">", ">=", "in"]), trees, trees),
-        st.builds(nodes.Chain, st.sampled_from([("|", "|"), ("&", "&"), ("+", "-"), ("/", "*")]), st.tuples(*[trees] * 3)),
+        st.builds(
+            nodes.Chain, st.sampled_from([("|", "|"), ("&", "&"), ("+", "-"), ("/", "*")]), st.tuples(*[trees] * 3)
+        ),
         st.builds(nodes.Call, trees, some),
         st.builds(nodes.Index, trees, some),
         st.builds(nodes.ListOf, some),
@@ -68,7 +70,9 @@ def test_statements_print_as_they_are_written():
 
 
 def test_the_symbols_of_the_papers_are_accepted():
-    assert pltr.parse("(R ∪ S ∩ T − U){¬A ∧ x ≥ 1 ⇒ y ≠ 2 ≈[a ≤ 3] z == 1}") == pltr.parse("(R | S & T - U){not A and x >= 1 => y != 2 ~[a <= 3] z = 1}")
+    assert pltr.parse("(R ∪ S ∩ T − U){¬A ∧ x ≥ 1 ⇒ y ≠ 2 ≈[a ≤ 3] z == 1}") == pltr.parse(
+        "(R | S & T - U){not A and x >= 1 => y != 2 ~[a <= 3] z = 1}"
+    )
 
 
 def test_the_grammar_has_no_conflicts():
@@ -79,9 +83,16 @@ def test_the_grammar_has_no_conflicts():
 
 
 def test_formatting_keeps_comments_and_meaning():
-    script = '# top\n\n\n\nlet  x=R( a==1 )#why\nlet y = R(a = "#" and # inside\n  b)\n' + "R{" + " or ".join(["attribute = 1"] * 20) + " ~[a>1] b};x\n# end"
+    script = (
+        '# top\n\n\n\nlet  x=R( a==1 )#why\nlet y = R(a = "#" and # inside\n  b)\n'
+        + "R{"
+        + " or ".join(["attribute = 1"] * 20)
+        + " ~[a>1] b};x\n# end"
+    )
     formatted = pltr.format_script(script)
-    assert formatted.startswith('# top\n\nlet x = R(a = 1)  # why\n'.replace("# why", "#why") + 'let y = R(a = "#" and # inside\n  b)\n')
+    assert formatted.startswith(
+        "# top\n\nlet x = R(a = 1)  # why\n".replace("# why", "#why") + 'let y = R(a = "#" and # inside\n  b)\n'
+    )
     assert formatted.endswith("\nx\n# end\n")
     assert max(map(len, formatted.splitlines())) <= 100
     assert pltr.parse(formatted) == pltr.parse(script)

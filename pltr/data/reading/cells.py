@@ -44,7 +44,9 @@ def relation(grid: Grid, options: ReadOptions) -> Relation:
     for k, (codes, distinct) in texts.items():
         column = Words(names[k] or f"column{k + 1}", codes[kept], distinct, place)
         words[k] = _without_missing(column, options, notes)
-    marks = set().union(*(numbers.decimal_marks(column.texts.head(1000)) for column in words.values() if _has_digits(column)))
+    marks = set().union(
+        *(numbers.decimal_marks(column.texts.head(1000)) for column in words.values() if _has_digits(column))
+    )
     notes += [note for k, column in plain.items() for note in _note(names[k], column.words)]
     made = passes.each(lambda k: _numeric(plain.pop(k).values, kept), list(plain))
     marks |= {"."} if any(column.domain.kind is Kind.REAL for column in made.values()) else set()
@@ -60,7 +62,9 @@ def relation(grid: Grid, options: ReadOptions) -> Relation:
 
 def _refuse_totals(found: dict[str, Column], size: int, place: Callable[[int], str]) -> None:
     """A last row that is called a total, and has the sum of a column, is probably no object."""
-    last = [x.domain.categories[x.values[-1]] for x in found.values() if x.domain.discrete and size and x.values[-1] >= 0]
+    last = [
+        x.domain.categories[x.values[-1]] for x in found.values() if x.domain.discrete and size and x.values[-1] >= 0
+    ]
     if any(_TOTAL.fullmatch(str(text)) for text in last):
         for values in (x.known_values for x in found.values() if x.domain.kind in NUMERIC):
             if len(values) > 1 and np.isclose(values[:-1].sum(), values[-1]):
@@ -104,7 +108,9 @@ def _typed(words: Words, marks: set[str], separator: str, options: ReadOptions) 
     if texts and words.name not in options.text:
         if {"true", "false"}.issuperset(folded):
             return columns.recode(words.codes, [text == "true" for text in folded], (False, True), Kind.BOOLEAN)
-        if _has_digits(words) and (found := numbers.read(words, options.decimal, marks, separator) or calendar.read(words, options.dates)):
+        if _has_digits(words) and (
+            found := numbers.read(words, options.decimal, marks, separator) or calendar.read(words, options.dates)
+        ):
             return found
     if options.case != "keep" and len(set(folded)) < len(folded):
         words = _one_spelling(words, pl.Series(folded), options)

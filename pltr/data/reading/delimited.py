@@ -68,7 +68,13 @@ def _records(lines: Iterable[str], separator: str, where: str) -> Iterator[Recor
 
 
 def _in_place(path: Path, head: list[str], separator: str, options: ReadOptions) -> Grid | None:
-    if options.encoding or options.footer or text.is_compressed(path) or path.stat().st_size < _SMALL or separator not in _SEPARATORS:
+    if (
+        options.encoding
+        or options.footer
+        or text.is_compressed(path)
+        or path.stat().st_size < _SMALL
+        or separator not in _SEPARATORS
+    ):
         return None
     with path.open("rb") as file:
         if re.search(rb'\r[^\n]|[,;\t|] +"|" +[,;\t|]', file.read(_BLOCK)):

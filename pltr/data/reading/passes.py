@@ -64,7 +64,9 @@ def _guess(k: int, grid: Grid, options: ReadOptions) -> _Guess | None:
     return None if options.decimal == "," or may_group else _Guess(pl.Float64, words)
 
 
-def _one_pass(grid: Grid, guesses: Mapping[int, _Guess], texts: list[int]) -> tuple[dict[int, Numbers], dict[int, Texts]]:
+def _one_pass(
+    grid: Grid, guesses: Mapping[int, _Guess], texts: list[int]
+) -> tuple[dict[int, Numbers], dict[int, Texts]]:
     wanted = [pl.col(str(k)) for k in texts]
     for k, (kind, words) in guesses.items():
         cell = pl.col(str(k))

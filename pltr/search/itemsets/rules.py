@@ -54,7 +54,9 @@ def is_quicker(task: Task) -> bool:
     shared = len(np.intersect1d(one.literals, other.literals))
     many = isinstance(task.relation[1], Baskets) or min(one.whole.longest, other.whole.longest) > 1
     pushed = one.whole.containing or other.whole.containing
-    sparse = any(frequent.has_many_categories(task, space) for space in (one, other)) and frequent.least_of(task, next(iter(task.spaces)))
+    sparse = any(frequent.has_many_categories(task, space) for space in (one, other)) and frequent.least_of(
+        task, next(iter(task.spaces))
+    )
     return bool(sparse or (many and 2 * shared > max(len(one.literals), len(other.literals)))) and not pushed
 
 

@@ -37,7 +37,9 @@ def meet(proposition: Proposition, tables: Sequence[Sequence[Any]]) -> Any:
         kind = np.int32 if bound < 2**31 else np.int64
         sides: list[list[Any]] = [[], []]
         for monomial, x in top.terms.items():
-            factors = [counts[name].astype(kind, copy=False) if np.ndim(counts[name]) else counts[name] for name in monomial]
+            factors = [
+                counts[name].astype(kind, copy=False) if np.ndim(counts[name]) else counts[name] for name in monomial
+            ]
             sides[x < 0].append(reduce(operator.mul, [*factors, *[abs(x)] * (abs(x) != 1 or not factors)]))
         left, right = (reduce(operator.add, terms or [0]) for terms in sides)
         return arithmetic.OPERATORS[part.operator](left, right) & met(_defined(part))
