@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pltr.proof.verdicts import Verdict
     from pltr.report.html.page import write_report
     from pltr.report.saved import load_rules
-    from pltr.search.rules import Rules
+    from pltr.search.results.rules import Rules
     from pltr.semantics.values import Value
     from pltr.shell.magic import load_ipython_extension
     from pltr.syntax.layout import format_script
@@ -29,7 +29,7 @@ __all__ = [
 
 _HOMES = {
     "Model": "model",
-    "Rules": "search.rules",
+    "Rules": "search.results.rules",
     "Value": "semantics.values",
     "Verdict": "proof.verdicts",
     "format_script": "syntax.layout",

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from pltr.proof.simplify.formulas import Simplification
     from pltr.proof.verdicts import Verdict
     from pltr.search.explain import Explanation
-    from pltr.search.rules import Rules
+    from pltr.search.results.rules import Rules
     from pltr.search.runner import Progress
     from pltr.search.task import Task
 
@@ -88,10 +88,8 @@ class Model:
         if isinstance(script, str):
             parsed, scope = parse_script(textwrap.dedent(script)), self.scope
         else:
-            parsed, scope = (
-                parse_script(sources.script(Path(script)), str(script)),
-                replace(self.scope, folder=Path(script).parent),
-            )
+            parsed = parse_script(sources.script(Path(script)), str(script))
+            scope = replace(self.scope, folder=Path(script).parent)
         jobs = []
         for statement in parsed.statements:
             if after := declare(statement, scope):

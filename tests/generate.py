@@ -18,7 +18,8 @@ VALUES = {
 _KINDS = {"g": Kind.CATEGORY, "size": Kind.ORDINAL, "k": Kind.INTEGER, "x": Kind.REAL}
 
 ATOMS = [
-    "A", "B", "C", 'g = "u"', 'g != "v"', 'g("v", "w")', 'size < "l"', 'size >= "m"', 'size in {"s", "xl"}', "k > 1", "k = 2",
+    "A", "B", "C", 'g = "u"', 'g != "v"', 'g("v", "w")', 'size < "l"', 'size >= "m"', 'size in {"s", "xl"}', "k > 1",
+    "k = 2",
     "x <= 0.2", "x + 0.1 = 0.3", "x / k > 0.1", "k < x", "missing(A)", "true",
 ]  # fmt: skip
 

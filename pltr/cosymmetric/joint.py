@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pltr.errors import MeaningError
-from pltr.search.rules import Rules
+from pltr.search.results.rules import Rules
 
 
 class Joint(NamedTuple):

@@ -53,7 +53,7 @@ class Lattice(Graph):
             f"{', '.join(greater) or 'no group'}\n>\n{', '.join(lesser) or 'no group'}"
             for greater, lesser in self.concepts
         ]
-        legend = "In a box, every group above the sign is greater than every group below it.\nDownwards, more groups are greater than fewer."
+        legend = "In a box, every group above the sign is greater than every group below it."
         return Diagram(self.title, labels, [Edge(*pair) for pair in self.covers], legend)
 
     def to_json(self) -> dict[str, Any]:

@@ -69,10 +69,8 @@ def laws(test: str, scope: Scope, level: float = 0.95, seconds: float = limits.C
     if predicate.design is Design.PAIRED:
         schema, (x, y, z) = dict.fromkeys("xyz", values), (f"R[{name}]" for name in "xyz")
     else:
-        schema, (x, y, z) = (
-            {"g": Domain(Kind.CATEGORY, tuple("abc")), "x": values},
-            (f'R(g = "{name}")[x]' for name in "abc"),
-        )
+        schema = {"g": Domain(Kind.CATEGORY, tuple("abc")), "x": values}
+        x, y, z = (f'R(g = "{name}")[x]' for name in "abc")
 
     def greater(one: str, other: str, delta: float = 0) -> str:
         return f"{one} >[{spell_name(test)}{f', delta = {delta}' if delta and predicate.shifts else ''}] {other}"

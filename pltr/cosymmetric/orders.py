@@ -13,8 +13,8 @@ import networkx as nx
 from pltr.cosymmetric.diagrams import COVER, CYCLE, MISSING, Diagram, Edge, Graph
 from pltr.cosymmetric.lattices import Lattice
 from pltr.errors import MeaningError
-from pltr.search.rules import Mined, Rules
-from pltr.search.wording import Wording
+from pltr.search.results.rules import Mined, Rules
+from pltr.search.results.wording import Wording
 from pltr.syntax import nodes
 from pltr.syntax.parser import parse
 from pltr.syntax.statements import Mine
@@ -116,11 +116,10 @@ def sides_of(rules: Rules) -> tuple[str, str] | None:
     statement = parse(rules.query)
     assert isinstance(statement, Mine)
     formula = rules.scope.exposed(statement.formula)
-    pairs, tests = (
-        [binding.holes for binding in statement.bindings if len(binding.holes) == 2 and binding.operator == "="],
-        find(formula, nodes.Test),
-    )
-    for compared in tests or find(formula, nodes.Compare):
+    pairs = [binding.holes for binding in statement.bindings if len(binding.holes) == 2 and binding.operator == "="]
+    tests = find(formula, nodes.Test)
+    comparisons: list[Any] = [*tests] or [*find(formula, nodes.Compare)]
+    for compared in comparisons:
         left, right = (
             {*find(side, nodes.Hole)} & {*pairs[0]} if len(pairs) == 1 else set()
             for side in (compared.left, compared.right)

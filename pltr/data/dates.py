@@ -8,7 +8,8 @@ from fractions import Fraction
 from pltr.errors import DataError
 
 _EPOCH = datetime(1970, 1, 1)
-_MICROSECONDS = 86_400_000_000
+MICROSECONDS = 86_400_000_000
+"""In a day."""
 
 
 def days(text: str) -> Fraction:

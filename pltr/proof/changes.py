@@ -43,7 +43,7 @@ class Change(NamedTuple):
     apart: bool = False
 
     @staticmethod
-    def moving(source: int, target: int, apart: bool = False) -> Change:
+    def moving(source: int, target: int, *, apart: bool = False) -> Change:
         """One row goes from one of `PLACES` to another; if `apart`, only to a cell that is at least as full."""
         cells = tuple(
             minus(x, ONE) if k == source else Apply("+", (x, ONE)) if k == target else x for k, x in enumerate(CELLS)
@@ -65,7 +65,7 @@ UNCHANGED = Change(CELLS)
 
 
 class Finding(NamedTuple):
-    """`holds` is None if it is unknown. If it is False, the first table meets the quantifier and the second does not."""
+    """`holds` is None if unknown. If it is False, the first table meets the quantifier and the second does not."""
 
     holds: bool | None
     tables: tuple[Table, Table] | None = None
@@ -121,7 +121,7 @@ def _satisfiable(proposition: Proposition, budget: Budget) -> tuple[bool | None,
         if (answer := solver.solve(effort=_EFFORT)) is False:
             return False, None
         if answer and arithmetic.holds(proposition, values([table := tuple(map(round, solver.values(names)))])):
-            return True, table  # type: ignore[return-value]
+            return True, table
     return None, None
 
 
@@ -130,8 +130,9 @@ def _by_slopes(proposition: Proposition, change: Change, budget: Budget) -> bool
     assert change.move
     normal, positive = trends.normal(proposition), list[Expression]()
     parts = normal.operands if isinstance(normal, And) else (normal,)
-    for part in sorted(parts, key=lambda part: (0, *change.move) not in trends.harmless(part)):  # type: ignore[misc]
-        if (0, *change.move) not in trends.harmless(part):
+    move = 0, *change.move
+    for part in sorted(parts, key=lambda part: move not in trends.harmless(part)):
+        if move not in trends.harmless(part):
             if not isinstance(part, Comparison) or not _is_continuous(part):
                 return False
             from pltr.proof.slopes import never_falls

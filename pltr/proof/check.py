@@ -26,7 +26,8 @@ from pltr.semantics import core
 _FEW_KINDS = 200
 _MOST_KINDS = 3000
 _MOST_RULES_TO_PAIR = 6
-_OTHER_MODELS = 4
+_ROUNDS = (4, 10), (4, 300), (40, 30), (80, 10**4), (150, 10), (150, 100), (300, 30)
+"""For each search for a counter-model: its generations, and the most copies of a row that it starts with."""
 
 Answer = str | Witness | None
 """The reason that a claim is valid, or a counter-model, or neither."""
@@ -41,13 +42,8 @@ def check(claim: Claim) -> Verdict:
     if answer:
         return Verdict(text, "invalid", _failure(claim, answer), answer, attempt.trials)
     tried = [*attempt.tried, f"{attempt.trials:,} models, of which none breaks the claim"]
-    return Verdict(
-        text,
-        "unknown",
-        f"no proof and no counter-model within {claim.seconds:g} s; tried: {'; '.join(tried)}",
-        None,
-        attempt.trials,
-    )
+    reason = f"no proof and no counter-model within {claim.seconds:g} s; tried: {'; '.join(tried)}"
+    return Verdict(text, "unknown", reason, None, attempt.trials)
 
 
 class _Attempt:
@@ -85,18 +81,13 @@ class _Attempt:
         if kinds.complete and not (question.lowering.linear and question.lowering.exact):
             self._add_criteria(question)
             yield self._solve(question, Theory.LINEAR, smt.EFFORT)
-        for round, (generations, largest) in enumerate(
-            [(4, 10), (4, 300), (40, 30), (80, 10**4), (150, 10), (150, 100), (300, 30)]
-        ):
-            graded = self.evolution.graded
-            yield self._search(
-                generations if graded else min(generations, 20), min(largest, 100) if graded else largest
+        graded, lowering = self.evolution.graded, question.lowering
+        theories = [Theory.LINEAR] * lowering.exact if lowering.linear else [Theory.REAL, Theory.EXACT]
+        for round, (generations, largest) in enumerate(_ROUNDS):
+            yield (
+                self._search(generations, min(largest, 100)) if graded else self._search(min(generations, 20), largest)
             )
-            for theory in (
-                ([Theory.LINEAR] * question.lowering.exact if question.lowering.linear else [Theory.REAL, Theory.EXACT])
-                if round % 2
-                else ()
-            ):
+            for theory in theories if round % 2 else ():
                 yield self._solve(question, theory, smt.EFFORT * 4**round // 16)
 
     # Counter-models
@@ -144,9 +135,8 @@ class _Attempt:
                     for upper in (False, True)[: 1 + claim.whole_interval]
                 ]
                 if all(reasons):
-                    return "; ".join(dict.fromkeys(filter(None, reasons))) + (
-                        f" (from {premise.written})" if len(claim.premises) > 1 else ""
-                    )
+                    source = f" (from {premise.written})" if len(claim.premises) > 1 else ""
+                    return "; ".join(dict.fromkeys(filter(None, reasons))) + source
                 self.tried["Rauch's criteria"] = None
         return None
 
@@ -161,16 +151,13 @@ class _Attempt:
         if (outcome := duals.prove(self.claim, self.kinds, self.budget)) is None:
             return None
         if outcome.premises is not None:
-            return self._reason(
-                "a weighted sum of the inequalities is contradictory for any rows (Farkas's lemma)",
-                outcome.premises,
-                [],
-            )
+            how = "a weighted sum of the inequalities is contradictory for any rows (Farkas's lemma)"
+            return self._reason(how, outcome.premises, [])
         self.tried["a weighted sum of the premises"] = None
         return self._solve(Question(self.claim, self.kinds, outcome.kinds), Theory.LINEAR, 10 * smt.EFFORT)
 
     def _from_one_premise(self) -> str | None:
-        for k, premise in enumerate(self.claim.premises if len(self.claim.premises) > 1 else ()):
+        for premise in self.claim.premises if len(self.claim.premises) > 1 else ():
             part = _Attempt(replace(self.claim, premises=(premise,)), self.budget)
             part.kinds = Kinds(part.claim, self.budget)
             if part.kinds.finish(_FEW_KINDS):
@@ -193,14 +180,11 @@ class _Attempt:
         needed = _needed(solver, switches, effort)
         premises = [k for k, switch in enumerate(question.premises) if switch in needed]
         laws = [law for law, switch in question.laws.items() if switch in needed]
-        if self.claim.find(core.Table) or self.claim.find(core.Quantity):
+        if any(isinstance(atom, core.Rule | core.Plain) for atom in self.claim.atoms):
             return self._reason(f"no counts of rows break it, by the solver in {theory.value}", premises, laws)
         joined = any(not isinstance(formula, core.Atom | core.Certain) for formula in self.claim.formulas)
-        return self._reason(
-            "the arithmetic of the safe connectives (Definitions 12 and 15)" if joined or not laws else "",
-            premises,
-            laws,
-        )
+        how = "the arithmetic of the safe connectives (Definitions 12 and 15)" if joined or not laws else ""
+        return self._reason(how, premises, laws)
 
     def _reason(self, how: str, premises: Sequence[int], laws: list[str]) -> str:
         reason = "; ".join(filter(None, [*laws, how]))
@@ -237,4 +221,5 @@ def _failure(claim: Claim, witness: Witness) -> str:
     premises = "the premises are" if len(claim.premises) > 1 else "the premise is"
     if claim.level is None and not claim.crisp:
         return f"{where}, the conclusion is less true than {premises}"
-    return f"{where}, {premises} true{'' if claim.level is None else f' at {float(claim.level)}'} and the conclusion is not"
+    level = "" if claim.level is None else f" at {float(claim.level)}"
+    return f"{where}, {premises} true{level} and the conclusion is not"

@@ -1,4 +1,4 @@
-"""Rauch's criteria: one rule follows from another if every row moves between their tables in a way that does no harm."""
+"""Rauch's criteria: one rule follows from another if every row moves between their tables in a harmless way."""
 
 from __future__ import annotations
 
@@ -28,11 +28,9 @@ def reordered(places: int, order: str) -> int:
 
 
 def follows(premise: core.Rule, conclusion: core.Rule, kinds: Kinds, budget: Budget, upper: bool = False) -> str | None:
-    """Why the conclusion's lower bound, or its upper one, is 1 whenever the premise's is; None if no criterion says so."""
-    missing, (one, other) = (
-        kinds.claim.scope.settings.missing,
-        (rule.quantifier.proposition for rule in (premise, conclusion)),
-    )
+    """Why the conclusion's lower bound, or its upper one, is 1 whenever the premise's is, if a criterion says so."""
+    missing = kinds.claim.scope.settings.missing
+    one, other = (rule.quantifier.proposition for rule in (premise, conclusion))
     pairs = set(zip(kinds.places(premise.table).tolist(), kinds.places(conclusion.table).tolist(), strict=True))
     if missing == "delete" and any(places.bit_count() > 1 for pair in pairs for places in pair):
         if upper or arithmetic.holds(other, values([[0] * 4])):
@@ -46,9 +44,9 @@ def follows(premise: core.Rule, conclusion: core.Rule, kinds: Kinds, budget: Bud
                 continue
             if one != other and not survives(one, UNCHANGED, budget, other).holds:
                 return None
-            steps = [f"{premise.quantifier.written} implies {conclusion.quantifier.written} on any table"] * (
-                one != other
-            )
+            steps = []
+            if one != other:
+                steps.append(f"{premise.quantifier.written} implies {conclusion.quantifier.written} on any table")
             steps += [f"{premise.quantifier.written} stays true when {swap}"] * bool(swap)
             steps += [_criterion(quantifier, moves, budget)] if moves else []
             return "; ".join(steps) or "the two rules have the same table in every model"

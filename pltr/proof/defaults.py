@@ -108,14 +108,15 @@ class _Guess:
         match node:
             case nodes.Name(name) | nodes.Compare(_, nodes.Name(name), nodes.Boolean()):
                 self.booleans[name] = None
-            case nodes.Compare(_, nodes.Name(name), nodes.Text(text)) | nodes.Compare(
-                _, nodes.Text(text), nodes.Name(name)
-            ):
+            case nodes.Compare(_, nodes.Name(name), nodes.Text(text)):
                 self.categories[name][text] = None
-            case nodes.Compare(_, nodes.Name(name), nodes.SetOf(items)) | nodes.Call(nodes.Name(name), items) if all(
-                isinstance(x, nodes.Text) for x in items
-            ):
-                self.categories[name] |= {item.value: None for item in items if isinstance(item, nodes.Text)}
+            case nodes.Compare(_, nodes.Text(text), nodes.Name(name)):
+                self.categories[name][text] = None
+            case nodes.Compare(_, nodes.Name(name), nodes.SetOf(items)) | nodes.Call(nodes.Name(name), items):
+                if texts := [item.value for item in items if isinstance(item, nodes.Text)]:
+                    self.categories[name] |= dict.fromkeys(texts)
+                else:
+                    self.number(node, scope)
             case nodes.Compare() | nodes.Call():
                 self.number(node, scope)
             case _:

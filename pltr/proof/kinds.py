@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,11 +43,9 @@ def with_values(*terms: core.Term) -> core.Term:
 
 
 def samples_of(test: core.Test) -> list[core.Term]:
-    return (
-        [with_values(*test.samples)] * len(test.samples)
-        if test.predicate.design.by_object
-        else list(map(with_values, test.samples))
-    )
+    if test.predicate.design.by_object:
+        return [with_values(*test.samples)] * len(test.samples)
+    return [with_values(term) for term in test.samples]
 
 
 def _features(counted: Counted) -> list[Feature]:
@@ -76,12 +74,9 @@ class Kinds:
         self.columns = {each: self._add(_features(each)) for each in counted}
         self._add((term, side) for term in terms for side in (SURELY, POSSIBLY))
         self._add((term, SURELY) for test in claim.find(core.Test) for term in samples_of(test))
-        self.measured = {
-            name
-            for part in (*claim.find(core.Test), *claim.find(core.Aggregate))
-            for term in _measured(part)
-            for name in term.schema
-        }
+        measured = [term for test in claim.find(core.Test) for term in test.samples]
+        measured += [aggregate.term for aggregate in claim.find(core.Aggregate)]
+        self.measured = {name for term in measured for name in term.schema}
         used = self.measured | {attribute.name for attribute in claim.find(core.Attribute)}
         self.schemas = {
             base.name: {name: x for name, x in base.schema.items() if name in used} for base in claim.find(core.Base)
@@ -171,7 +166,3 @@ class _Example(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         column = self.sample.columns[name]
         return column.values[self.position].item() if column.known is None or column.known[self.position] else None
-
-
-def _measured(part: core.Test | core.Aggregate) -> Sequence[core.Term]:
-    return part.samples if isinstance(part, core.Test) else (part.term,)

@@ -48,14 +48,8 @@ def row_of(relation: Relation, k: int) -> Row:
 
 def sample(schema: Schema, conditions: Iterable[Proposition], size: int = _SOME_ROWS) -> tuple[Relation, bool]:
     """Rows of a type, and whether they show every way in which the conditions can come out."""
-    atoms = list(
-        dict.fromkeys(
-            atom
-            for condition in conditions
-            for kind in (core.Member, core.Match, Comparison)
-            for atom in find(condition, kind)
-        )
-    )
+    kinds: list[Any] = [core.Member, core.Match, Comparison]
+    atoms = list(dict.fromkeys(atom for condition in conditions for kind in kinds for atom in find(condition, kind)))
     choices, exact = _choices(schema, atoms)
     shape = [len(values) for values in choices.values()]
     if complete := math.prod(shape) <= _EVERY_ROW:
@@ -126,9 +120,8 @@ def _around(edges: list[Fraction], whole: bool) -> tuple[list[Any], bool]:
     if max(map(abs, edges)) >= _LARGEST:
         return [0], False
     if whole:
-        return sorted(
-            {k for edge in edges for k in (math.ceil(edge) - 1, math.floor(edge), math.floor(edge) + 1)}
-        ), True
+        near = {k for edge in edges for k in (math.ceil(edge) - 1, math.floor(edge), math.floor(edge) + 1)}
+        return sorted(near), True
     gaps = (
         Fraction(math.floor(low) + 1) if math.floor(low) + 1 < high else (low + high) / 2
         for low, high in pairwise(edges)

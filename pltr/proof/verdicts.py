@@ -13,7 +13,7 @@ from pltr.result import Result
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Verdict(Result):
-    """`verdict` is "valid", "invalid" or "unknown". `trials` counts the models that the search for a counter-model tried."""
+    """`verdict` is "valid", "invalid" or "unknown". `trials` counts the models that were tried against it."""
 
     claim: str
     verdict: str

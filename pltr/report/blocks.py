@@ -33,7 +33,7 @@ class Grid(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """Something that `pltr.report.pictures` can draw. A terminal leaves it out, and so does a notebook if it is `extra`."""
+    """Something for `pltr.report.pictures`. A terminal leaves it out, and so does a notebook if it is `extra`."""
 
     subject: Any
     caption: str

@@ -11,19 +11,12 @@ from typing import IO
 from pltr.errors import DataError, suggest
 from pltr.report import pmml, saved
 from pltr.report.files import write_atomically
-from pltr.search.rules import Rules
+from pltr.search.results.rules import Rules
 from pltr.syntax import nodes
 from pltr.syntax.statements import Load
 
-_FORMAT_OF_SUFFIX = {
-    "csv": "csv",
-    "parquet": "parquet",
-    "jsonl": "jsonl",
-    "ndjson": "jsonl",
-    "pltr": "pltr",
-    "pmml": "pmml",
-    "xml": "pmml",
-}
+_FORMAT_OF_SUFFIX = {name: name for name in ("csv", "parquet", "jsonl", "pltr", "pmml")}
+_FORMAT_OF_SUFFIX |= {"ndjson": "jsonl", "xml": "pmml"}
 _BATCH = 500_000
 _LIKE_A_FORMULA = r"^([=+\-@\t\r])"
 

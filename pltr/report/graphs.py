@@ -48,10 +48,8 @@ def figure(diagram: Diagram) -> Figure:
         [np.add(places[k], np.multiply(way, sizes[k] if k < len(sizes) else 0) / 2) for k in places for way in (-1, 1)]
         or [[0, 0]]
     )
-    low, high = (
-        corners.min(axis=0) - 0.3,
-        corners.max(axis=0) + (0.3, 0.3 + 0.6 * any(edge.style == CYCLE for edge in diagram.edges)),
-    )
+    low = corners.min(axis=0) - 0.3
+    high = corners.max(axis=0) + (0.3, 0.3 + 0.6 * any(edge.style == CYCLE for edge in diagram.edges))
     picture = Figure(tuple(high - low))
     axes = picture.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.axis("off")
@@ -73,7 +71,7 @@ def figure(diagram: Diagram) -> Figure:
 def _layout(
     diagram: Diagram, sizes: list[tuple[float, float]]
 ) -> tuple[dict[int, tuple[float, float]], list[list[int]]]:
-    """The place of each node, and the nodes that each edge passes. An edge has a node of its own in each layer it spans."""
+    """The place of each node, and the nodes that each edge passes: it has one of its own in each layer it spans."""
     graph = nx.DiGraph()
     graph.add_nodes_from(range(len(sizes)))
     graph.add_edges_from(edge[:2] for edge in diagram.edges if edge.style != MISSING)

@@ -26,7 +26,7 @@ def render(subject: Any, format: str) -> bytes:
     diagram = getattr(subject, "diagram", None)
     if format not in (known := FORMATS if diagram else FORMATS[:-1]):
         raise DataError(f'this cannot be drawn as "{format}"', hint=suggest(format, known, '"'))
-    if format == "dot":
+    if diagram and format == "dot":
         return graphs.dot(diagram).encode()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a browser shows an SVG in its own fonts

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from pltr.cosymmetric.deltas import Curve
 from pltr.data import dates
 from pltr.data.domains import Domain, Kind
-from pltr.search.rules import Rules
+from pltr.search.results.rules import Rules
 from pltr.semantics import core
 from pltr.semantics.samples import TestEvidence
 from pltr.symbols.statistics.predicates import Design

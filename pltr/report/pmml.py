@@ -12,7 +12,7 @@ import numpy as np
 
 import pltr
 from pltr.errors import DataError
-from pltr.search.rules import Rules
+from pltr.search.results.rules import Rules
 from pltr.semantics.scope import Scope
 from pltr.syntax import nodes
 from pltr.syntax.parser import parse, parse_expression
@@ -21,6 +21,21 @@ from pltr.syntax.statements import Mine
 from pltr.trees import find
 
 _MEASURES = "support", "confidence", "lift"
+_OPENING = """\
+<?xml version="1.0" encoding="UTF-8"?>
+<PMML version="4.4" xmlns="http://www.dmg.org/PMML-4_4">
+<Header description={query}><Application name="pltr" version="{version}"/></Header>
+<DataDictionary numberOfFields="2">
+<DataField name="transaction" optype="categorical" dataType="string"/>
+<DataField name="item" optype="categorical" dataType="string"/>
+</DataDictionary>
+<AssociationModel functionName="associationRules" numberOfTransactions="{rows}"
+ minimumSupport="{least[0]}" minimumConfidence="{least[1]}"
+ numberOfItems="{counts[0]}" numberOfItemsets="{counts[1]}" numberOfRules="{counts[2]}">
+<MiningSchema>
+<MiningField name="transaction" usageType="group"/>
+<MiningField name="item" usageType="active"/>
+</MiningSchema>"""
 
 
 def _refusal(cause: str) -> DataError:
@@ -52,24 +67,20 @@ def _lines(rules: Rules) -> Iterator[str]:
         raise _refusal("they are not all about the same rows")
     if np.isnan(measures[:2]).any():
         raise _refusal("one has no confidence, because its antecedent has no rows")
-    yield '<?xml version="1.0" encoding="UTF-8"?>\n<PMML version="4.4" xmlns="http://www.dmg.org/PMML-4_4">'
-    yield f'<Header description={_attribute(rules.query)}><Application name="pltr" version="{pltr.__version__}"/></Header>'
-    fields = "transaction", "item"
-    yield '<DataDictionary numberOfFields="2">'
-    yield from (f'<DataField name="{name}" optype="categorical" dataType="string"/>' for name in fields)
-    yield (
-        f'</DataDictionary>\n<AssociationModel functionName="associationRules" numberOfTransactions="{int(sizes.max(initial=0))}"'
-        f' minimumSupport="{measures[0].min(initial=1)}" minimumConfidence="{measures[1].min(initial=1)}"'
-        f' numberOfItems="{len(items)}" numberOfItemsets="{len(itemsets)}" numberOfRules="{len(rules)}">'
+    yield _OPENING.format(
+        query=_attribute(rules.query),
+        version=pltr.__version__,
+        rows=int(sizes.max(initial=0)),
+        least=[values.min(initial=1) for values in measures],
+        counts=[len(items), len(itemsets), len(rules)],
     )
-    yield '<MiningSchema><MiningField name="transaction" usageType="group"/><MiningField name="item" usageType="active"/></MiningSchema>'
     yield from (f'<Item id="{id}" value={_attribute(value)}/>' for value, id in items.items())
     for members, id in itemsets.items():
         references = "".join(f'<ItemRef itemRef="{member}"/>' for member in sorted(members))
         yield f'<Itemset id="{id}" numberOfItems="{len(members)}">{references}</Itemset>'
     for antecedent, consequent, support, confidence, lift in zip(*sides, *(x.tolist() for x in measures), strict=True):
-        lifted = f' lift="{lift}"' if lift == lift else ""
-        yield f'<AssociationRule support="{support}" confidence="{confidence}"{lifted} antecedent="{antecedent}" consequent="{consequent}"/>'
+        figures = f'support="{support}" confidence="{confidence}"' + (f' lift="{lift}"' if lift == lift else "")
+        yield f'<AssociationRule {figures} antecedent="{antecedent}" consequent="{consequent}"/>'
     yield "</AssociationModel>\n</PMML>\n"
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from pltr.errors import DataError
-from pltr.search.rules import Rules
+from pltr.search.results.rules import Rules
 from pltr.semantics.declarations import declare
 from pltr.semantics.scope import Scope
 from pltr.syntax.parser import parse_expression, parse_script

@@ -6,10 +6,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from pltr.result import Result
-from pltr.search import bounds, frequent, planner, shapes, summaries
-from pltr.search.harvest import Harvest
+from pltr.search import planner, shapes
+from pltr.search.batches import summaries
+from pltr.search.results.harvest import Harvest
 from pltr.search.size import size
 from pltr.search.task import Task
+from pltr.search.walking import bounds, frequent
 from pltr.semantics import core
 from pltr.symbols.polynomials import Polynomial
 from pltr.trees import find

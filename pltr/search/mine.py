@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from pltr.errors import MeaningError, located
-from pltr.search import judging, measures, planner
-from pltr.search.found import Filling, Found
-from pltr.search.harvest import Harvest
+from pltr.search import planner
+from pltr.search.batches import judging
 from pltr.search.reduction import reduce
-from pltr.search.rules import Mined, Rules
+from pltr.search.results import measures
+from pltr.search.results.found import Filling, Found
+from pltr.search.results.harvest import Harvest
+from pltr.search.results.rules import Mined, Rules
 from pltr.search.runner import Progress, Runner
 from pltr.search.significance import family, permutations
 from pltr.search.task import Task

@@ -9,16 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from pltr.search import frequent, items, judging, measures, planting, probing, shapes
-from pltr.search.branches import Chunk, Walk
-from pltr.search.fillings import Fillings
-from pltr.search.found import Found
-from pltr.search.harvest import Harvest
-from pltr.search.judging import Candidates, judge
-from pltr.search.probing import Probing
+from pltr.search import shapes
+from pltr.search.batches import judging
+from pltr.search.batches.fillings import Fillings
+from pltr.search.batches.judging import Candidates, judge
+from pltr.search.results import measures
+from pltr.search.results.found import Found
+from pltr.search.results.harvest import Harvest
 from pltr.search.runner import Runner
 from pltr.search.task import Task, Variant
-from pltr.search.transactions import most_rows
+from pltr.search.walking import frequent, items, planting, probing
+from pltr.search.walking.branches import Chunk, Walk
+from pltr.search.walking.probing import Probing
+from pltr.search.walking.transactions import most_rows
 from pltr.semantics import core
 from pltr.symbols.expressions import Comparison, Constant
 from pltr.trees import find
@@ -60,8 +63,8 @@ def by_walking(task: Task, variant: Variant, harvest: Harvest, runner: Runner, h
         for each in items.of_space(
             space, task.literals, usable, most >= probes.least[:, 0].min(), rivals=bool(others.fillings)
         ):
-            rival = np.isin(probes.attributes, task.literals.attribute[list(each.seed)]).any(axis=1)
-            own = replace(probes, least=np.where(rival[:, None], task.relation[1].size + 1, probes.least))
+            rival = np.isin(probes.attributes, task.literals.attribute[list(each.seed)]).any(axis=1, keepdims=True)
+            own = replace(probes, least=np.where(rival, task.relation[1].size + 1, probes.least))
             finish = _finisher(task, variant, hole, others, plan.shapes, each.exact, harvest)
             found += Walk(*planting.dense(task, space, each, own), finish, _tightener(plan, own.least, harvest)).run(
                 runner
@@ -95,7 +98,7 @@ def _tightener(plan: Probing, least: Any, harvest: Harvest) -> Callable[[], Any]
     )
     if find(measure, measures.Reported):
         return None
-    state = [-np.inf, least.astype(np.int32)]
+    state: list[Any] = [-np.inf, least.astype(np.int32)]
 
     def tighten() -> Any:
         if state[0] < (threshold := harvest.threshold) < np.inf:

@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 from pltr import limits
 from pltr.errors import MeaningError
-from pltr.search import cedents, fillings, frequent, items, paths, shapes
-from pltr.search.found import Found
-from pltr.search.harvest import Harvest
+from pltr.search import paths, shapes
+from pltr.search.batches import fillings
 from pltr.search.itemsets import rules, sets
+from pltr.search.results.found import Found
+from pltr.search.results.harvest import Harvest
 from pltr.search.runner import Runner
+from pltr.search.spaces import cedents
 from pltr.search.task import Task, Variant
+from pltr.search.walking import frequent, items
 
 _FEW_WORDS = 200_000
 

@@ -56,7 +56,7 @@ def mentions(node: Any, hole: str) -> bool:
 
 
 def narrows(hole: str, counted: Counted) -> bool:
-    """Whether a hole is in a tally, and only as a conjunct: a term or a condition with it is then the hole and the rest."""
+    """Whether a hole is in a tally, and only as a conjunct, so that a longer cedent can only take rows out of `a`."""
     return mentions(counted, hole) and all(_conjoined(hole, side) for side in sides(counted))
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pltr.search.spaces import Part, Space
+from pltr.search.spaces.space import Part, Space
 from pltr.search.task import Task
 
 _MOST_PRODUCTS = 100_000

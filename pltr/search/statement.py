@@ -7,8 +7,8 @@ from itertools import product
 
 from pltr.data.domains import Schema
 from pltr.errors import MeaningError
-from pltr.search.bindings import SpaceReader
-from pltr.search.spaces import Space
+from pltr.search.spaces.bindings import SpaceReader
+from pltr.search.spaces.space import Space
 from pltr.search.task import Options, Task, Variant
 from pltr.semantics import core
 from pltr.semantics.resolve import arguments

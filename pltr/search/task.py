@@ -10,8 +10,8 @@ from typing import NamedTuple
 from pltr import limits
 from pltr.data.relation import Relation
 from pltr.errors import LimitError
-from pltr.search.literals import Literals
-from pltr.search.spaces import Pairs, Space
+from pltr.search.spaces.literals import Literals
+from pltr.search.spaces.space import Pairs, Space
 from pltr.semantics import core
 from pltr.semantics.scope import Scope
 from pltr.syntax.nodes import Node
@@ -39,7 +39,7 @@ class Options:
 
 
 class Variant(NamedTuple):
-    """The formula with its holes for attributes filled. No literal of a rule may be on one of the `barred` attributes."""
+    """The formula with its holes for attributes filled. No literal may be on one of the `barred` attributes."""
 
     attributes: dict[str, str]
     formula: core.Formula

@@ -40,10 +40,8 @@ def bounds(aggregate: core.Aggregate, database: Database) -> Bounds:
         relation = database.relations[name]
         inside, unsure = rows.sure, rows.possible & ~rows.sure
         if (x_card := relation.x_card(attribute)) is not None:
-            blank, maybe_blank = (
-                blank + int(cards.count(inside & x_card)),
-                maybe_blank + int(cards.count(unsure & x_card)),
-            )
+            blank = blank + int(cards.count(inside & x_card))
+            maybe_blank = maybe_blank + int(cards.count(unsure & x_card))
             inside, unsure = inside & ~x_card, unsure & ~x_card
         sure[name], maybe[name] = (cards.positions(card, relation.size) for card in (inside, unsure))
     known, extra = values_of(term, sure, database), values_of(term, maybe, database)

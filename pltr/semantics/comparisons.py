@@ -88,7 +88,7 @@ def _decide(comparison: Comparison, tallies: list[Tally], bounds: Mapping[Any, B
 def _between(
     comparison: Comparison, tallies: list[Tally], ends: Mapping[Any, tuple[Fraction, Fraction]]
 ) -> bool | None:
-    """Exact where the comparison moves one way with each aggregate; otherwise by interval arithmetic, which is cautious."""
+    """Exact where the comparison moves one way with each aggregate; otherwise by cautious interval arithmetic."""
     ranges: dict[Any, Range] = {
         x: Range(Range.around(low).low, Range.around(high).high) for x, (low, high) in ends.items()
     }

@@ -24,7 +24,7 @@ def evaluate(formula: core.Formula, database: Database, interpretation: Interpre
 
     def interval_of(atom: core.Atom) -> Interval:
         if (found := evidence.get(atom)) is None:
-            with located(atom.written and atom.written.span):
+            with located(atom.written.span if atom.written else None):
                 found = evidence[atom] = _judge(atom, database, interpretation)
         return found.interval
 

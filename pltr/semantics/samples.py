@@ -54,12 +54,9 @@ def values_of(term: core.Term, chosen: dict[str, Any], database: Database) -> ND
         domain, parts = term.schema[attribute], []
         for name, rows in chosen.items():
             own = database.relations[name].columns[attribute]
-            recoded = domain.kind is Kind.CATEGORY and own.domain.categories != domain.categories
-            parts.append(
-                np.array([*map(domain.codes.get, own.domain.categories)])[own.values[rows]]
-                if recoded
-                else own.values[rows]
-            )
+            parts.append(own.values[rows])
+            if domain.kind is Kind.CATEGORY and own.domain.categories != domain.categories:
+                parts[-1] = np.array([*map(domain.codes.get, own.domain.categories)])[parts[-1]]
         return parts[0] if len(parts) == 1 else np.concatenate(parts or [np.zeros(0)])
 
     found = [column(attribute) for attribute in term.schema]

@@ -5,28 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from pltr.search.coefficients import COEFFICIENTS
+from pltr.search.spaces.coefficients import COEFFICIENTS
 from pltr.semantics import core
 from pltr.semantics.resolve.hypotheses import FAMILIES
 from pltr.semantics.resolve.quantifiers import defined_names
 from pltr.semantics.scope import Scope
 from pltr.syntax.spelling import QUOTED, STATEMENT_WORDS, quote, spell_name
 
-_WORDS = (
-    "and",
-    "or",
-    "not",
-    "where",
-    "with",
-    "count",
-    "missing",
-    "conj",
-    "disj",
-    "pairs",
-    *core.AGGREGATES,
-    *FAMILIES,
-    *COEFFICIENTS,
-)
+_KEYWORDS = "and", "or", "not", "where", "with", "count", "missing", "conj", "disj", "pairs"
+_WORDS = *_KEYWORDS, *core.AGGREGATES, *FAMILIES, *COEFFICIENTS
 
 
 def completions(before: str, scope: Scope) -> tuple[list[str], int]:

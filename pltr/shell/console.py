@@ -18,7 +18,7 @@ from pltr.result import Result
 
 if TYPE_CHECKING:
     from pltr.model import Model
-    from pltr.search.rules import Rules
+    from pltr.search.results.rules import Rules
 
 
 @dataclass

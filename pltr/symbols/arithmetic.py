@@ -151,7 +151,8 @@ def value(expression: Expression, values: Mapping[Any, Real | None]) -> Real | N
         case Constant(number):
             return number
         case Apply(name, arguments):
-            function, numbers = FUNCTIONS[name], [value(argument, values) for argument in arguments]
+            function = FUNCTIONS[name]
+            numbers: list[Real] = [value(argument, values) for argument in arguments]
             if any(number is None for number in numbers):
                 return None
             if not all(is_true(condition, {}) for condition in function.domain(*map(Constant, numbers))):

@@ -147,6 +147,7 @@ def _enclose_quantile(level: Range, *counts: Range) -> Range:
 
 
 _UNIT, _TWO = Range.point(1), Range.point(2)
+_TAU = Range(np.float64(6.283185307179), np.float64(6.28318530718))
 _NATURAL = 0, np.inf
 
 FUNCTIONS: dict[str, Function] = {
@@ -237,8 +238,6 @@ FUNCTIONS: dict[str, Function] = {
     "month": _calendar(lambda date: date.astype("M8[M]").astype(np.int64) % 12 + 1, 1, 12),
     "weekday": _calendar(lambda date: (date.astype(np.int64) + 3) % 7 + 1, 1, 7),
 }
-
-_TAU = Range(np.float64(6.283185307179), np.float64(6.28318530718))
 
 
 def _inverse_erfc(mp: Any, alpha: Real) -> Real:

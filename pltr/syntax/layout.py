@@ -10,7 +10,10 @@ from pltr.syntax.spelling import QUOTED
 
 WIDTH = 100
 _INDENT = "    "
-_BREAKS = r"(?P<clause> (?=(?:where|with|\|=|===|⊨|≡) ))|(?P<comma>(?<=,) )|(?P<operator> (?=(?:and|or|∧|∨|[~≈]\[|[<>≠]\[|!=\[|[-+|&∪∩]) ?))"
+_BREAKS = (
+    r"(?P<clause> (?=(?:where|with|\|=|===|⊨|≡) ))|(?P<comma>(?<=,) )"
+    r"|(?P<operator> (?=(?:and|or|∧|∨|[~≈]\[|[<>≠]\[|!=\[|[-+|&∪∩]) ?))"
+)
 _COSTS = {"clause": 0, "comma": 1, "operator": 2}
 
 
@@ -47,7 +50,7 @@ def _wrapped(text: str) -> list[str]:
             breaks.append((found.start(), 3 * depth + _COSTS[found.lastgroup]))
         else:
             depth += (found[0] in "[({") - (found[0] in "])}")
-    lines, start, k = [], 0, 0
+    lines, start, k = list[str](), 0, 0
     while len(text) - start > (room := WIDTH - len(_INDENT) * bool(lines)) and k < len(breaks):
         fitting = [j for j in range(k, min(k + WIDTH, len(breaks))) if breaks[j][0] - start <= room] or [k]
         k = min(fitting, key=lambda j: (breaks[j][0] - start < WIDTH // 5 and breaks[j][1] > 0, breaks[j][1], -j))

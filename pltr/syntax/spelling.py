@@ -11,23 +11,10 @@ UNICODE = {
 ASCII = {symbol: word for word, symbol in UNICODE.items()} | {"==": "="}
 
 OPERATOR_WORDS = frozenset({"not", "and", "or", "in", "true", "false"})
-STATEMENT_WORDS = frozenset(
-    {
-        "load",
-        "relation",
-        "order",
-        "derive",
-        "let",
-        "measure",
-        "quantifier",
-        "predicate",
-        "formula",
-        "set",
-        "check",
-        "mine",
-    }
-)
-
+STATEMENT_WORDS = frozenset({
+    "load", "relation", "order", "derive", "let", "measure", "quantifier", "predicate", "formula", "set",
+    "check", "mine",
+})  # fmt: skip
 QUOTED = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\\n]|\\.)*`"""
 """A pattern for a text in quotes or a name in backticks."""
 

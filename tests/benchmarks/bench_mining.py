@@ -26,7 +26,10 @@ def pyfim(transactions, support, confidence, repeats=3):
 
 
 def arules(support, confidence):
-    mining = f"apriori(Adult, parameter = list(supp = {support}, conf = {confidence}, maxlen = 10, maxtime = 0), control = list(verbose = FALSE))"
+    mining = (
+        f"apriori(Adult, parameter = list(supp = {support}, conf = {confidence}, maxlen = 10, maxtime = 0),"
+        " control = list(verbose = FALSE))"
+    )
     code = f"library(arules); data(Adult); cat(min(replicate(3, system.time({mining})[['elapsed']])))"
     return float(command(os.environ["PLTR_RSCRIPT"], "-e", code)().stdout)
 

@@ -22,7 +22,8 @@ ROWS = [
 ]
 CLEAN = {
     "name": ["Ann, B.", "None", "Cyd"], "age": [31, 45, None], "wage": [1250.5, None, 22.75],
-    "joined": ["2024-01-31", "2023-12-05", "2022-07-14"], "smoker": [True, False, True], "zip": ["01234", "20500", None],
+    "joined": ["2024-01-31", "2023-12-05", "2022-07-14"], "smoker": [True, False, True],
+    "zip": ["01234", "20500", None],
 }  # fmt: skip
 
 

@@ -103,5 +103,8 @@ def test_completion(wages, typed, offered):
 
 
 def test_evaluating_and_checking_do_not_load_numba(wages_path):
-    code = f"import pltr, sys; pltr.Model(R={str(wages_path)!r}).run({f'{RULE}; check {RULE} |= false'!r}); print('numba' in sys.modules)"
+    code = (
+        f"import pltr, sys; pltr.Model(R={str(wages_path)!r}).run({f'{RULE}; check {RULE} |= false'!r});"
+        " print('numba' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

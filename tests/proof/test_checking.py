@@ -57,7 +57,10 @@ def test_a_reason_names_the_criterion_or_the_premises():
     assert (
         "implicational" in pltr.Model().check("R{A ~[confidence >= 0.9] B} |= R{A ~[confidence >= 0.9] B or C}").reason
     )
-    claim = "R{A ~[a >= 9] D}, R{A ~[confidence >= 0.9] B}, R{A ~[confidence >= 0.9] C} |= R{A ~[confidence >= 0.8] B and C}"
+    claim = (
+        "R{A ~[a >= 9] D}, R{A ~[confidence >= 0.9] B}, R{A ~[confidence >= 0.9] C}"
+        " |= R{A ~[confidence >= 0.8] B and C}"
+    )
     assert "only premises 2, 3 needed" in pltr.Model().check(claim).reason
 
 
@@ -92,9 +95,15 @@ def statistical_claim(random):
     def atom():
         test, (one, other) = random.choice(tests), random.sample(random.choice(["ab", "abc"]), 2)
         if random.random() < 0.15:
-            return f"{random.choice(['mean', 'min', 'median'])}({group(one)}) >= {random.choice(['mean', 'max'])}({group(other)})"
+            return (
+                f"{random.choice(['mean', 'min', 'median'])}({group(one)}) >="
+                f" {random.choice(['mean', 'max'])}({group(other)})"
+            )
         delta = 0 if test == "variance" else random.choice([0, 0, 1, -1])
-        return f"{random.choice(['', '', 'not '])}{group(one)} {random.choice(['>', '>', '!='])}[{test}, delta = {delta}] {group(other)}"
+        return (
+            f"{random.choice(['', '', 'not '])}{group(one)} {random.choice(['>', '>', '!='])}[{test}, delta ="
+            f" {delta}] {group(other)}"
+        )
 
     return [atom() for _ in range(random.choice([1, 1, 2]))], atom(), random.choice([0.5, 0.6, 0.9])
 
@@ -102,10 +111,8 @@ def statistical_claim(random):
 @settings(max_examples=60)
 @given(generate.randoms)
 def test_what_is_proved_from_the_laws_of_tests_holds_on_random_samples(random):
-    (premises, conclusion, level), setting = (
-        statistical_claim(random),
-        f'set tests = "{random.choice(["point", "interval"])}"',
-    )
+    premises, conclusion, level = statistical_claim(random)
+    setting = f'set tests = "{random.choice(["point", "interval"])}"'
     (model := pltr.Model()).run(setting + '\nrelation R(g: {"a", "b", "c"}, x: real)')
     if model.check(f"{', '.join(premises)} |= {conclusion} at {level}", timeout=0.3).verdict == "valid":
         for _ in range(25):

@@ -5,7 +5,8 @@ from itertools import combinations, product
 import pytest
 from hypothesis import given, settings
 
-from pltr.search import branches, fillings
+from pltr.search.batches import fillings
+from pltr.search.walking import branches
 from tests import generate
 from tests.oracle import SIZES
 from tests.quantifiers import QUANTIFIERS, RATIONAL
@@ -22,7 +23,8 @@ def sized(*runs):
 
 G = [coefficient("g", [category]) for category in "uvw"]
 SLOTS = {
-    "A": ["A"], "B": ["B"], "negated(C)": ["not C"], "both(A)": ["A", "not A"], "g": G, "both(g)": [*G, *(f"not {x}" for x in G)],
+    "A": ["A"], "B": ["B"], "negated(C)": ["not C"], "both(A)": ["A", "not A"],
+    "g": G, "both(g)": [*G, *(f"not {x}" for x in G)],
     "subset(g, 1..3)": [coefficient("g", each) for k in (1, 2) for each in combinations("uvw", k)],
     "size": sized([0], [1], [2], [3]), "seq(size, 2)": sized([0, 1], [1, 2], [2, 3]),
     "cyclic(size, 2)": sized([0, 1], [1, 2], [2, 3], [0, 3]), "lcut(size, 1..2)": sized([0], [0, 1]),
@@ -39,8 +41,10 @@ FAMILIES = [
 ]
 
 SHAPES = [
-    "R{?p ~[Q] ?q}", "R{?p ~[Q] ?q}", "R{?p ~[Q] ?q}", "R{?p and k < 3 ~[Q] ?q or k = 0}", "R(k > 0){?p ~[Q] ?q}", "R(?q){?p ~[Q] k > 1}",
-    "R(?p){k > 1 ~[Q] ?q}", "R{not ?p ~[Q] ?q}", "not R{?p ~[Q] ?q}", "R{?p ~[Q] ?q} and count(R(?p)) >= 3", "R{?p ~[Q] ?q} or count(R(?q)) < 2",
+    "R{?p ~[Q] ?q}", "R{?p ~[Q] ?q}", "R{?p ~[Q] ?q}", "R{?p and k < 3 ~[Q] ?q or k = 0}", "R(k > 0){?p ~[Q] ?q}",
+    "R(?q){?p ~[Q] k > 1}",
+    "R(?p){k > 1 ~[Q] ?q}", "R{not ?p ~[Q] ?q}", "not R{?p ~[Q] ?q}", "R{?p ~[Q] ?q} and count(R(?p)) >= 3",
+    "R{?p ~[Q] ?q} or count(R(?q)) < 2",
     "count(R(?p) - R(?q)) >= 2", "confidence(R(k > 1){?p, ?q}) - confidence(R(k <= 1){?p, ?q}) >= 0.2",
     "mean(R(?p and ?q)[k]) > 1.5", "max(R(?p)[k]) >= median(R(?q)[k]) + 1 and count(R(?p)) > 1",
 ]  # fmt: skip
@@ -92,10 +96,8 @@ def path(request, monkeypatch):
 @given(random=generate.randoms)
 def test_mining_finds_the_fillings_that_are_true(path, missing, random):
     model = generate.model(missing, R=generate.table(random, random.choice([3, 12, 30])))
-    (one, ps), (other, qs) = (
-        space(random, random.sample(FAMILIES, 3)),
-        space(random, random.sample(FAMILIES, random.choice([1, 1, 2]))),
-    )
+    one, ps = space(random, random.sample(FAMILIES, 3))
+    other, qs = space(random, random.sample(FAMILIES, random.choice([1, 1, 2])))
     shape = random.choice(SHAPES).replace("Q", random.choice([*RATIONAL, *QUANTIFIERS]))
     qs = qs if len(ps) * len(qs) < 400 else qs[:0]
     query = f"{shape} where ?p = {one}, ?q = {other}"
@@ -127,7 +129,10 @@ def test_long_cards_are_compacted_without_loss(missing, random):
     quantifier = random.choice(
         ["founded_implication(0.3, 60)", "supported_lift(1.1, 0.005)", "founded_equivalence(0.5, 40)"]
     )
-    query = f"{term}{{?p ~[{quantifier}] {succedent}}} where ?p = conj(both(A), B, both(g), seq(size, 1..2), k, x > 0.2), ?q = conj(both(C), B, g, length = 1)"
+    query = (
+        f"{term}{{?p ~[{quantifier}] {succedent}}} where"
+        " ?p = conj(both(A), B, both(g), seq(size, 1..2), k, x > 0.2), ?q = conj(both(C), B, g, length = 1)"
+    )
     with pytest.MonkeyPatch.context() as patch:
         walked = model.mine(query).to_polars().sort("formula")
         patch.setattr(fillings, "FEW", 10**9)

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 
 import pltr
-from pltr.search import branches, fillings
+from pltr.search.batches import fillings
 from pltr.search.itemsets import threed
+from pltr.search.walking import branches
 from tests import generate
 
 ALGORITHMS = [
@@ -85,7 +86,10 @@ def test_itemsets_agree_with_brute_force(only, random):
 def test_rules_with_consequents_of_any_length_agree_with_brute_force(random):
     model, counts = shop(random)
     least, longest = random.randint(1, counts[frozenset()] // 2 + 1), random.choice([1, 2, 9])
-    query = f"B{{?x ~[founded_implication(0.6, {least})] ?y}} where ?x = conj(*, length = 0..9), ?y = conj(*, length = 1..{longest})"
+    query = (
+        f"B{{?x ~[founded_implication(0.6, {least})] ?y}}"
+        f" where ?x = conj(*, length = 0..9), ?y = conj(*, length = 1..{longest})"
+    )
     found = model.mine(query + options(random.choice(ALGORITHMS)))
     pairs = ((x, y) for x in counts for y in counts if 0 < len(y) <= longest and not x & y)
     wanted = {
@@ -118,10 +122,8 @@ def test_the_run_of_the_3d2arm_paper():
 
 
 def test_the_candidates_of_3d2arm_on_groceries(data_folder):
-    model, query = (
-        pltr.Model(G=data_folder / "groceries.basket"),
-        'count(G(?s)) >= {} where ?s = conj(*) with algorithm = "3d2arm"',
-    )
+    model = pltr.Model(G=data_folder / "groceries.basket")
+    query = 'count(G(?s)) >= {} where ?s = conj(*) with algorithm = "3d2arm"'
     assert len(model.mine(query.format(99))) == 333
     with pytest.raises(pltr.LimitError, match="candidates"):
         model.mine(query.format(10))

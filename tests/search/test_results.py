@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 import pltr
-from pltr.search import branches
+from pltr.search.walking import branches
 from tests import generate
 
 QUERY = "R{?x ~[founded_implication(0.5, 5)] ?y} where ?x = conj(*), ?y = *"
@@ -46,7 +46,10 @@ def test_the_order_does_not_depend_on_the_threads(wages, monkeypatch):
 
 
 def test_explain_counts_the_space_and_names_the_bounds(wages):
-    holes = "where ?x = conj(subset(occupation, 1..2), conj(basic(gender), union, length = 0..2), one_of(region, sector)), ?y = conj(*, length = 1..2)"
+    holes = (
+        "where ?x = conj(subset(occupation, 1..2), conj(basic(gender), union, length = 0..2), one_of(region,"
+        " sector)), ?y = conj(*, length = 1..2)"
+    )
     plan = wages.explain(f"R{{?x ~[founded_lift(2, 30)] ?y}} {holes}")
     assert plan.size == len(wages.mine(f"R{{?x ~[a >= 0] ?y}} {holes}"))
     assert plan.plan == "walk"
@@ -82,7 +85,10 @@ def simplicity(rule):
 @given(random=generate.randoms)
 def test_prime_rules_are_those_that_follow_from_no_simpler_one(space, random):
     model = generate.model(random.choice(generate.MODES), R=generate.table(random, 40))
-    query = f"R{{?x ~[{random.choice(['founded_implication(0.6, 3)'] * 3 + ['a >= 6', 'founded_lift(1.2, 3)'])}] ?y}} where {space}"
+    query = (
+        f"R{{?x ~[{random.choice(['founded_implication(0.6, 3)'] * 3 + ['a >= 6', 'founded_lift(1.2, 3)'])}] ?y}}"
+        f" where {space}"
+    )
     every, prime = list(model.mine(query)), {rule.formula for rule in model.mine(query + ' with only = "prime"')}
     for rule in random.sample(every, min(4, len(every))):
         near = [

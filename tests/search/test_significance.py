@@ -4,14 +4,16 @@ from hypothesis import given, settings
 from scipy import stats
 
 import pltr
-from pltr.search import fillings
+from pltr.search.batches import fillings
 from tests import generate
 
 SHAPES = [
     *(f"R(?c)[y] {sign}[{test}] R(not ?c)[y]" for sign in (">", "!=") for test in ("z", "t", "welch", "mann_whitney", "variance", "ks")),
-    "R(?c)[y] <[welch, delta = 0.25] R(k = 1)[y]", "R(?c)[y] >[mann_whitney] R[y]", "R(?c)[y] >[mann_whitney, delta = 1] R[z]",
+    "R(?c)[y] <[welch, delta = 0.25] R(k = 1)[y]", "R(?c)[y] >[mann_whitney] R[y]",
+    "R(?c)[y] >[mann_whitney, delta = 1] R[z]",
     "R(?c)[C] >[proportion] R(not ?c)[C]", "R(?c)[z] >[t] 0.25", "R(?c)[z] <[z] 1", "R(?c)[z] >[wilcoxon] 0",
-    "R(?c)[y] >[paired_t] R(?c)[z]", "correlated[pearson](R(?c)[y], R(?c)[z])", "correlated[spearman](R(?c)[y], R(?c)[z])",
+    "R(?c)[y] >[paired_t] R(?c)[z]", "correlated[pearson](R(?c)[y], R(?c)[z])",
+    "correlated[spearman](R(?c)[y], R(?c)[z])",
     "differs[anova](R(?c)[y], R(not ?c)[y], R[y])", "R(?c)[z] >[t] 0 and count(R(?c)) >= 6",
 ]  # fmt: skip
 
@@ -56,7 +58,10 @@ def test_the_tuned_path_agrees_with_the_evaluator(shape, random):
 
 
 def test_pairs_in_a_context_and_holes_for_attributes(wages):
-    query = 'R(?c and ?u)[?y] >[welch] R(?c and ?v)[?y] where ?c = conj(gender, union), ?u, ?v = pairs(sector, gender), ?y in [wage, age] with correction = "none"'
+    query = (
+        "R(?c and ?u)[?y] >[welch] R(?c and ?v)[?y] where"
+        ' ?c = conj(gender, union), ?u, ?v = pairs(sector, gender), ?y in [wage, age] with correction = "none"'
+    )
     found = wages.mine(query)
     assert {rule["?y"] for rule in found} == {"wage", "age"}
     for rule in found:

@@ -51,9 +51,9 @@ def test_a_message_has_the_file_the_line_and_a_caret(wages, tmp_path):
     (script := tmp_path / "rules.pltr").write_text("# first\nlet old = R(agee > 50)\n")
     with pytest.raises(pltr.MeaningError) as caught:
         wages.run(script)
-    assert (
-        str(caught.value)
-        == f"{script}:2:13: there is no attribute `agee`\n    let old = R(agee > 50)\n{' ' * 16}^^^^\nhint: did you mean `age`?"
+    assert str(caught.value) == (
+        f"{script}:2:13: there is no attribute `agee`\n    let old = R(agee > 50)\n{' ' * 16}^^^^\nhint: did"
+        " you mean `age`?"
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import polars as pl
 
+from pltr.data.dates import MICROSECONDS
 from pltr.data.domains import Kind
 from pltr.data.reading.options import DATE_ORDERS
 from pltr.data.reading.words import Words
@@ -19,7 +20,6 @@ _DATE = (
     r"(?:(?:T|,? +)(?<hour>[0-9]{1,2}):(?<minute>[0-5][0-9])(?::(?<seconds>[0-5][0-9](?:\.[0-9]+)?))? ?(?<half>[ap]m)?"
     r" ?(?:Z|UTC|(?<sign>[-+])(?<hours_off>[0-9]{2}):?(?<minutes_off>[0-9]{2})?)?)?$"
 )
-_DAY = 86_400_000_000
 
 
 def read(words: Words, order: str | None) -> Column | None:
@@ -45,7 +45,10 @@ def read(words: Words, order: str | None) -> Column | None:
         raise words.error(doubtful, "in {} the day or the month may come first", hint)
     moments = days.select(pl.coalesce(*shown, *(each for each in DATE_ORDERS if each not in shown))).to_series()
     return words.numeric(
-        pl.Series((moments.cast(pl.Int64) * _DAY + parts.select(_time()).to_series()).to_numpy() / _DAY), Kind.DATE
+        pl.Series(
+            (moments.cast(pl.Int64) * MICROSECONDS + parts.select(_time()).to_series()).to_numpy() / MICROSECONDS
+        ),
+        Kind.DATE,
     )
 
 

@@ -101,5 +101,5 @@ def _no_row_is_short(path: Path, table: Grid, relation: Relation) -> bool:
             if quoted or b'"' in block:
                 inside = np.logical_xor.accumulate(data == ord('"')) ^ quoted
                 marks, quoted = marks & ~inside, inside[-1]
-            found += np.count_nonzero(marks)
+            found += int(np.count_nonzero(marks))
     return bool(found == (len(table.layout.names) - 1) * relation.size)

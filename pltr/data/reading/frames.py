@@ -11,12 +11,11 @@ import numpy as np
 import polars as pl
 
 from pltr.data import columns
+from pltr.data.dates import MICROSECONDS
 from pltr.data.domains import Kind
 from pltr.data.reading.words import encode
 from pltr.data.relation import Column, Relation
 from pltr.errors import DataError
-
-_DAY = 86_400_000_000
 
 
 def parquet(path: Path) -> Relation:
@@ -103,9 +102,9 @@ def _typed(name: str, series: pl.Series) -> Column:
     if kind.is_integer():
         return columns.numeric(series.cast(pl.Int64).fill_null(0).to_numpy(writable=True), known, Kind.INTEGER)
     if kind in (pl.Date, pl.Datetime):
-        return columns.numeric(series.dt.epoch("us").fill_null(0).to_numpy() / _DAY, known, Kind.DATE)
+        return columns.numeric(series.dt.epoch("us").fill_null(0).to_numpy() / MICROSECONDS, known, Kind.DATE)
     if kind == pl.Duration:
-        return columns.numeric(series.dt.total_microseconds().fill_null(0).to_numpy() / _DAY, known, Kind.REAL)
+        return columns.numeric(series.dt.total_microseconds().fill_null(0).to_numpy() / MICROSECONDS, known, Kind.REAL)
     if not kind.is_numeric():
         raise TypeError(f"its type is {kind}")
     values = (series if kind == pl.Float64 else series.cast(pl.String).cast(pl.Float64)).to_numpy(writable=True)

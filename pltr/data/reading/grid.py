@@ -38,7 +38,7 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """`scan` gives the cells, with a type for each column: text, or categories of texts. `place` says where one of its rows is, for messages."""
+    """`scan` gives the cells, given a type for each column. `place` says where a row is, for messages."""
 
     layout: Layout
     scan: Callable[[Sequence[Any]], pl.LazyFrame]

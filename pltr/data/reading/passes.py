@@ -80,7 +80,7 @@ def _one_pass(
         spelt = {word: cells for word, cells in zip(guesses[k].words, marks, strict=True) if cells.any()}
         for cells in spelt.values():
             values = values.set(cells.fill_null(False), None)
-        all_read = values.null_count() == blank.sum() + sum(cells.sum() for cells in spelt.values())
+        all_read = values.null_count() == sum(int(cells.sum()) for cells in (blank, *spelt.values()))
         exact = values.dtype == pl.Int64 or (values.abs() < 2.0**53).all()
         coded = zero.any() and (zero & (values >= 1)).any()  # a leading zero marks a code
         return Numbers(values, blank, list(spelt)) if all_read and exact and not coded else None

@@ -14,6 +14,7 @@ from pltr.semantics import core
 
 _MOST_SLOTS = 16
 _MOST_COPIES = 2000
+_CLEAR_GAP = 1e-3
 _BOUNDS = 0, 0.25, 0.5, 0.75, 0.9, 0.95, 1
 
 
@@ -34,56 +35,48 @@ class Evolution:
         """Some models that break the claim, from a fresh start in which a row has up to `largest` copies."""
         if not len(self.useful):
             return None
-        population, scores = self._fresh(largest), None
+        population = self._fresh(largest)
         for _ in range(generations):
             self.budget.check()
-            if scores is not None:
-                best = np.argsort(-scores, kind="stable")[: self.size // 8]
-                population = (
-                    Population.join(
-                        [population[best], self._mutated(population[self.random.choice(best, self.size - len(best))])]
-                    )
-                    if self.graded
-                    else self._fresh(largest)
-                )
             scores = fitness.gaps(population, stretched=True)
             self.trials += len(population)
-            if (broken := scores > 1e-3).any() and (
-                broken := broken & (fitness.gaps(population) > fitness.MARGIN) if self.graded else broken
-            ).any():
+            broken = scores > _CLEAR_GAP
+            if self.graded and broken.any():
+                broken &= fitness.gaps(population) > fitness.MARGIN
+            if broken.any():
                 return population[broken]
+            population = self._bred(population, scores) if self.graded else self._fresh(largest)
         return None
+
+    def _bred(self, population: Population, scores: Any) -> Population:
+        """The best eighth, and children of theirs."""
+        best = np.argsort(-scores, kind="stable")[: self.size // 8]
+        parents = population[self.random.choice(best, self.size - len(best))]
+        return Population.join([population[best], self._mutated(parents)])
 
     def _fresh(self, largest: float) -> Population:
         random, shape = self.random, (self.size, self.slots)
-        in_turn = self.useful[np.arange(self.slots) % len(self.useful)]
-        kinds = (
-            np.broadcast_to(in_turn, shape).copy()
-            if len(self.useful) <= self.slots
-            else random.choice(self.useful, shape)
-        )
-        scale = largest ** random.random((self.size, 1))
-        counts = np.where(
-            random.random((self.size, 1)) < 0.5, scale ** random.random(shape), scale * random.random(shape) + 1
-        )
+        if every_kind := len(self.useful) <= self.slots:
+            kinds = np.broadcast_to(np.resize(self.useful, self.slots), shape).copy()
+        else:
+            kinds = random.choice(self.useful, shape)
+        scale, uneven = largest ** random.random((self.size, 1)), random.random((self.size, 1)) < 0.5
+        counts = np.where(uneven, scale ** random.random(shape), scale * random.random(shape) + 1)
         present = random.random(shape) < random.uniform(0.4 if self.graded else 0.15, 1.2, (self.size, 1))
-        sizes = (
-            self.size,
-            len(self.pool.owners) if len(self.useful) <= self.slots else self.slots,
-            len(self.pool.varied),
-        )
-        places = kinds if len(self.useful) <= self.slots else np.broadcast_to(np.arange(self.slots), shape)
-        centres, spreads = (
-            np.take_along_axis(x, places[..., None], axis=1)
-            for x in (random.normal(0, 4, sizes), 10 ** random.uniform(-1, 1, sizes))
-        )
-        values = (centres + spreads * random.normal(size=centres.shape)) * random.choice(
-            [1, 1, 1, 10, 100], (self.size, 1, 1)
-        )
-        values = np.where(random.random((self.size, 1, 1)) < 0.5, np.round(values), np.round(values, 2))
-        values[random.random(values.shape) < random.choice([0, 0, 0.5], (self.size, 1, 1))] = np.nan
+        values = self._values(kinds if every_kind else np.broadcast_to(np.arange(self.slots), shape))
         intervals = np.sort(random.choice(_BOUNDS, (self.size, len(self.pool.symbols), 2)))
         return Population(self.pool, kinds, (counts * present).astype(np.int64), values, intervals)
+
+    def _values(self, groups: Any) -> Any:
+        """Numbers for each slot. The slots of one group share a centre and a spread."""
+        random, each = self.random, (self.size, 1, 1)
+        shape = self.size, groups.max() + 1, len(self.pool.varied)
+        centres = np.take_along_axis(random.normal(0, 4, shape), groups[..., None], axis=1)
+        spreads = np.take_along_axis(10 ** random.uniform(-1, 1, shape), groups[..., None], axis=1)
+        values = (centres + spreads * random.normal(size=centres.shape)) * random.choice([1, 1, 1, 10, 100], each)
+        values = np.where(random.random(each) < 0.5, np.round(values), np.round(values, 2))
+        values[random.random(values.shape) < random.choice([0, 0, 0.5], each)] = np.nan
+        return values
 
     def _mutated(self, parents: Population) -> Population:
         """Each child has some slots changed, or all the slots of one kind together."""
@@ -97,18 +90,13 @@ class Evolution:
             own = np.where(together, random.normal(size=step.shape), random.normal(size=shape))
             return own * step * chosen * (random.random(step.shape) < chance)
 
-        values = np.nan_to_num(parents.values)
-        centre = (values * chosen[..., None]).sum(axis=1, keepdims=True) / np.maximum(chosen.sum(axis=1), 1)[
-            :, None, None
-        ]
-        moved = (
-            centre
-            + (values - centre) * np.exp(noise(0.5))[..., None]
-            + noise(0.7)[..., None] * (values.std(axis=1, keepdims=True) + 0.1)
-        )
+        values, among = np.nan_to_num(parents.values), chosen[..., None]
+        centre = (values * among).sum(axis=1, keepdims=True) / np.maximum(among.sum(axis=1, keepdims=True), 1)
+        stretch, shift = np.exp(noise(0.5))[..., None], noise(0.7)[..., None]
+        moved = centre + (values - centre) * stretch + shift * (values.std(axis=1, keepdims=True) + 0.1)
         counts = parents.counts * np.exp(noise(0.5)) + chosen * random.choice([-1, 0, 0, 0, 1], shape) * ~together
         counts *= random.choice([1, 1, 1, 1, 1, 2], step.shape)
-        values = np.where(chosen[..., None], np.round(np.clip(moved, -1e6, 1e6), 3), parents.values)
+        values = np.where(among, np.round(np.clip(moved, -1e6, 1e6), 3), parents.values)
         return replace(parents, counts=np.clip(np.rint(counts), 0, _MOST_COPIES).astype(np.int64), values=values)
 
 
@@ -119,14 +107,8 @@ def shrunk(models: Population, budget: Budget) -> Population:
         budget.check()
         simpler = _simpler(best)
         simpler = simpler[_cost(simpler) < _cost(best)[0]]
-        if (
-            not len(simpler)
-            or not (
-                broken := fitness.gaps(simpler) > min(1e-3, fitness.gaps(best)[0] / 2)
-                if best.pool.varied
-                else fitness.gaps(simpler) > fitness.MARGIN
-            ).any()
-        ):
+        least = min(_CLEAR_GAP, fitness.gaps(best)[0] / 2) if best.pool.varied else fitness.MARGIN
+        if not len(simpler) or not (broken := fitness.gaps(simpler) > least).any():
             return best
         best = simpler[broken][[int(_cost(simpler[broken]).argmin())]]
 
@@ -140,15 +122,11 @@ def _cost(models: Population) -> Any:
 def _simpler(model: Population) -> Population:
     counts, used = model.counts[0], np.flatnonzero(model.counts[0])
     each = np.eye(len(counts), dtype=np.int64)[used]
-    shares = np.concatenate([2.0 ** -np.arange(1, int(counts.max(initial=1)).bit_length() + 1), [0, 0.75, 0.9]])[
-        :, None, None
-    ]
-    fewer = [np.ceil(counts * shares[:, 0]), np.floor(counts * shares[:, 0]), counts - each, counts - (counts > 1)]
-    fewer += [
-        np.where(each, np.ceil(counts * shares), counts),
-        counts - each[:, None] - each,
-        counts + (each[:, None] - each) * counts[used, None],
-    ]
+    halvings = 2.0 ** -np.arange(1, int(counts.max(initial=1)).bit_length() + 1)
+    scaled = counts * np.array([*halvings, 0, 0.75, 0.9])[:, None]
+    fewer = [np.ceil(scaled), np.floor(scaled), counts - (counts > 1)]  # of every slot
+    fewer += [counts - each, np.where(each, np.ceil(scaled[:, None]), counts)]  # of one slot
+    fewer += [counts - each[:, None] - each, counts + (each[:, None] - each) * counts[used, None]]  # of two, or merged
     options = np.maximum(np.concatenate([np.reshape(x, (-1, len(counts))) for x in fewer]), 0).astype(np.int64)
     parts = [replace(model[np.zeros(len(options), np.intp)], counts=options)]
     if model.pool.varied:

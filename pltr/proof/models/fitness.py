@@ -93,12 +93,8 @@ def _p_values(test: core.Test, population: Population) -> Any:
             [database.relations[name].columns[x].values.reshape(population.counts.shape) for name in chosen] or weights
             for x in term.schema
         ]
-        samples.append(
-            (
-                np.nan_to_num(np.stack([np.hstack(parts) for parts in columns], axis=2, dtype=np.float64)),
-                np.hstack(weights),
-            )
-        )
+        values = np.stack([np.hstack(parts) for parts in columns], axis=2, dtype=np.float64)
+        samples.append((np.nan_to_num(values), np.hstack(weights)))
     if not is_quick(test):
         drawn = (
             [np.repeat(x[k] if x.shape[2] > 1 else x[k, :, 0], counts[k], axis=0) for x, counts in samples]
@@ -106,11 +102,11 @@ def _p_values(test: core.Test, population: Population) -> Any:
         )
         return np.array([predicate.run(each, test.hypothesis).p_value for each in drawn])
     flat = [(x[..., 0], counts) for x, counts in samples]
-    summary = (
-        _rank_sums(*flat, float(test.hypothesis.delta))
-        if predicate.summarise is ranks.rank_sums
-        else [_moments(*each) for each in flat]
-    )
+    summary: Any
+    if predicate.summarise is ranks.rank_sums:
+        summary = _rank_sums(flat[0], flat[1], float(test.hypothesis.delta))
+    else:
+        summary = [_moments(*each) for each in flat]
     enough = np.min([counts.sum(axis=1) for _, counts in flat], axis=0) >= predicate.least
     return np.where(enough, predicate.score(summary, test.hypothesis).p_value, np.nan)
 

@@ -125,12 +125,7 @@ def _table(slots: Relation, counts: Any) -> Table:
     for k in np.flatnonzero(counts).tolist():
         row = tuple(_shown(value, slots.schema[name]) for name, value in rows.row_of(slots, k).items())
         merged[row] = merged.get(row, 0) + int(counts[k])
-    order = sorted(
-        merged,
-        key=lambda row: [
-            (value is None, value or 0) if not isinstance(value, str) else (False, value) for value in row
-        ],
-    )
+    order = sorted(merged, key=lambda row: [(value is None, 0 if value is None else value) for value in row])
     return Table(list(slots.schema), [list(row) for row in order], [merged[row] for row in order])
 
 

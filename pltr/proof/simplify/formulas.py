@@ -54,9 +54,10 @@ def simplify(node: Node, scope: Scope, seconds: float = limits.CHECK_SECONDS) ->
         stages.append(_Simplifier(scope, budget).parts(node, scope))
         if not is_term(node, scope):
             stages.append(_tidied(stages[-1]))
-            while shorter := next(
-                (x for x in map(_tidied, _with_one_less(stages[-1])) if _equivalent(x, stages[-1], scope, budget)), None
-            ):
+            while True:
+                candidates = map(_tidied, _with_one_less(stages[-1]))
+                if not (shorter := next((x for x in candidates if _equivalent(x, stages[-1], scope, budget)), None)):
+                    return
                 stages.append(shorter)
 
     budget.run(work)
@@ -130,8 +131,9 @@ class _Simplifier:
 
     def _quantifier_text(self, node: Node, scope: Scope) -> Node:
         def spelt(part: Any) -> Node | None:
-            definition = scope.let(part) if getattr(part, "name", None) not in COUNTS else None
-            return definition and self._quantifier_text(definition.body, scope.inside(definition))
+            if getattr(part, "name", None) not in COUNTS and (definition := scope.let(part)):
+                return self._quantifier_text(definition.body, scope.inside(definition))
+            return None
 
         return rewrite(node, spelt)
 
@@ -144,23 +146,14 @@ def _tidied(node: Node) -> Node:
         case nodes.Connective("=>", operands):
             return replace(node, operands=tuple(map(_tidied, operands)))
         case nodes.Connective(operator, operands):
-            unit = nodes.Boolean(operator == "and")
-            parts = [
-                x
-                for part in map(_tidied, operands)
-                for x in (part.operands if _joins(part, operator) else [part])
-                if x != unit
-            ]  # type: ignore[attr-defined]
-            return (
-                nodes.Boolean(not unit.value)
-                if nodes.Boolean(not unit.value) in parts
-                else nodes.joined(operator, tuple(parts))
-            )
+            unit, zero = nodes.Boolean(operator == "and"), nodes.Boolean(operator == "or")
+            parts = tuple(x for part in operands for x in _operands(_tidied(part), operator) if x != unit)
+            return zero if zero in parts else nodes.joined(operator, parts)
     return node
 
 
-def _joins(node: Node, operator: str) -> bool:
-    return isinstance(node, nodes.Connective) and node.operator == operator
+def _operands(node: Node, operator: str) -> tuple[Node, ...]:
+    return node.operands if isinstance(node, nodes.Connective) and node.operator == operator else (node,)
 
 
 def _negated(node: Node) -> Node:
@@ -169,10 +162,9 @@ def _negated(node: Node) -> Node:
             return operand
         case nodes.Boolean(value):
             return nodes.Boolean(not value)
-        case nodes.Connective("and" | "or" as operator, operands) if 2 * sum(
-            isinstance(x, nodes.Not) for x in operands
-        ) >= len(operands):
-            return nodes.Connective("or" if operator == "and" else "and", tuple(map(_negated, operands)))
+        case nodes.Connective("and" | "or" as operator, operands):
+            if 2 * sum(isinstance(x, nodes.Not) for x in operands) >= len(operands):
+                return nodes.Connective("or" if operator == "and" else "and", tuple(map(_negated, operands)))
     return nodes.Not(node)
 
 

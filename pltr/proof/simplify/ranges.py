@@ -98,13 +98,9 @@ def _categories(condition: Proposition, every: frozenset[str | bool]) -> frozens
     if isinstance(condition, core.Member):
         return condition.categories
     parts = [_categories(part, every) for part in children(condition)]
-    return (
-        every - parts[0]
-        if isinstance(condition, Not)
-        else every.intersection(*parts)
-        if isinstance(condition, And)
-        else frozenset().union(*parts)
-    )
+    if isinstance(condition, Not):
+        return every - parts[0]
+    return every.intersection(*parts) if isinstance(condition, And) else frozenset().union(*parts)
 
 
 def _pieces(attribute: core.Attribute, edges: list[Fraction]) -> list[tuple[Fraction, Proposition, Proposition]]:

@@ -44,12 +44,10 @@ def _member(attribute: core.Attribute, categories: frozenset[Category], ignoring
 
     if inside == [True] or (inside == [False] and not (ignoring and domain.optional)):
         return name if inside[0] else nodes.Not(name)
-    if len(inside) == 1 or len(outside) == 1:
-        return (
-            nodes.Compare("=", name, value(inside[0]))
-            if len(inside) == 1
-            else nodes.Compare("!=", name, value(outside[0]))
-        )
+    if len(inside) == 1:
+        return nodes.Compare("=", name, value(inside[0]))
+    if len(outside) == 1:
+        return nodes.Compare("!=", name, value(outside[0]))
     if domain.kind is Kind.ORDINAL and inside and outside and tuple(inside + outside) == domain.categories:
         return nodes.Compare("<=", name, value(inside[-1]))
     if domain.kind is Kind.ORDINAL and inside and outside and tuple(outside + inside) == domain.categories:

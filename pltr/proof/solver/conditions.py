@@ -58,10 +58,8 @@ class UnknownRow:
                 sure, possible = self.meets(operand)
                 return smt.negated(possible), smt.negated(sure)
             case And(operands) | Or(operands):
-                join, (sures, possibles) = (
-                    smt.both if isinstance(condition, And) else smt.either,
-                    zip(*map(self.meets, operands), strict=True),
-                )
+                join = smt.both if isinstance(condition, And) else smt.either
+                sures, possibles = zip(*map(self.meets, operands), strict=True)
                 return join(*sures), join(*possibles)
             case Iff(left, right):
                 return self.meets(Or((And((left, right)), Not(Or((left, right))))))

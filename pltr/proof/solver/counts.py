@@ -26,7 +26,7 @@ from pltr.trees import find
 Groups = dict[int, list[str]]
 """The numbers of rows that could be in each set of places."""
 
-SAME_ROWS = "a predicate has one value on terms with the same rows"
+SAME_ROWS = "a predicate has one value on terms with the same rows (Example 24)"
 
 
 class Question:
@@ -56,7 +56,10 @@ class Question:
 
     def none(self, among: Any) -> str:
         """That there is no row of some kinds."""
-        return self.lowering.sign("=", self.lowering.total(self.rows(among)))
+        return self._no(self.rows(among))
+
+    def _no(self, rows: list[str]) -> str:
+        return self.lowering.sign("=", self.lowering.total(rows))
 
     # Atomic formulas. The bounds of a crisp one are Boolean terms.
 
@@ -92,10 +95,11 @@ class Question:
         missing = self.claim.scope.settings.missing
         unknown = [[name for set, rows in tally.items() if set.bit_count() > 1 for name in rows] for tally in tallies]
         if missing == "delete" or not any(unknown):
-            met = self._holds(proposition, [[tally.get(1 << place, []) for place in range(4)] for tally in tallies])
+            tables = [[tally.get(1 << place, []) for place in range(4)] for tally in tallies]
+            met = self._holds(proposition, tables)
             emptied = smt.either(*(
-                smt.both(self.lowering.sign(">", self.lowering.total(rows)), self.lowering.sign("=", self.lowering.total([x for place in range(4) for x in tally.get(1 << place, [])])))
-                for rows, tally, each in zip(unknown, tallies, counted, strict=True) if isinstance(each, core.Table)
+                smt.both(smt.negated(self._no(rows)), self._no([row for cell in table for row in cell]))
+                for rows, table, each in zip(unknown, tables, counted, strict=True) if isinstance(each, core.Table)
             ))  # fmt: skip
             return smt.both(met, smt.negated(emptied)), smt.either(met, emptied)
         # Each bound has a completion to show for it. That the others agree is asserted only of the likeliest ones.
@@ -155,17 +159,14 @@ class Question:
                     (smt.negated(upper), smt.negated(lower)) if crisp else (app("-", "1", upper), app("-", "1", lower))
                 )
             case core.Conjunction(operands) | core.Disjunction(operands):
-                conjunction, (lowers, uppers) = (
-                    isinstance(formula, core.Conjunction),
-                    zip(*map(self._bounds, operands), strict=True),
-                )
+                conjunction = isinstance(formula, core.Conjunction)
+                lowers, uppers = zip(*map(self._bounds, operands), strict=True)
                 if crisp:
                     join = smt.both if conjunction else smt.either
                     return self.script.define(join(*lowers)), self.script.define(join(*uppers))
                 if conjunction:
-                    return self._extreme(">", ["0", app("-", smt.total(lowers), str(len(lowers) - 1))]), self._extreme(
-                        "<", uppers
-                    )
+                    shortfall = app("-", smt.total(lowers), str(len(lowers) - 1))
+                    return self._extreme(">", ["0", shortfall]), self._extreme("<", uppers)
                 return self._extreme(">", lowers), self._extreme("<", ["1", smt.total(uppers)])
         assert isinstance(formula, core.Atom)
         if crisp or isinstance(formula, core.Test | core.Uninterpreted):

@@ -1,8 +1,8 @@
 """Many linear rules: a proof that needs no list of the kinds of row, which would be too long.
 
 The premises and a denial of the conclusion are linear inequalities in the counts. By Farkas's lemma they have no
-solution if some weighted sum of them is negative on the empty table and is not raised by any row. The weights are fitted
-to the kinds met so far, and the solver looks for a row that defeats them.
+solution if some weighted sum of them is negative on the empty table and is not raised by any row. The weights are
+fitted to the kinds met so far, and the solver looks for a row that defeats them.
 """
 
 from __future__ import annotations
@@ -147,15 +147,8 @@ def _refute(system: list[_Inequality], kinds: Kinds, budget: Budget) -> Outcome 
             if (found := _row_that_gains(kinds, gains)) is None:
                 return None
             if not found:
-                return Outcome(
-                    sorted(
-                        {
-                            each.premise
-                            for each, x in zip(system, weights, strict=True)
-                            if x and each.premise is not None
-                        }
-                    )
-                )
+                used = {each.premise for each, weight in zip(system, weights, strict=True) if weight}
+                return Outcome(sorted(premise for premise in used if premise is not None))
             worst = [len(kinds) - 1]
         for k in worst:
             script.require(app("<=", weighted(matrix[kinds.matrix[k]].sum(axis=0, initial=0)), "0"))

@@ -52,7 +52,7 @@ def implies(premise: str, conclusion: str) -> str:
 
 
 def numeral(value: Fraction | int) -> str:
-    top, bottom = abs(value).as_integer_ratio()
+    top, bottom = abs(value.numerator), value.denominator
     text = str(top) if bottom == 1 else f"(/ {top}.0 {bottom}.0)"
     return app("-", text) if value < 0 else text
 

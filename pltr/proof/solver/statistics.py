@@ -54,11 +54,8 @@ class _Tail(NamedTuple):
     @property
     def name(self) -> str:
         """Empty for a user's test, of which no law is known."""
-        return (
-            self.predicate.name
-            if PREDICATES.get((self.predicate.name, self.predicate.design)) is self.predicate
-            else ""
-        )
+        name = self.predicate.name
+        return name if PREDICATES.get((name, self.predicate.design)) is self.predicate else ""
 
     def opposite(self) -> _Tail:
         if self.predicate.design in (Design.TWO_SAMPLES, Design.PAIRED):
@@ -115,38 +112,31 @@ class Statistics:
         if tail.name in _OF_MEANS and tail.side == "greater":
             means = [self._number("mean", sample) for sample in tail.samples]
             lead = app("-", *means, smt.numeral(tail.delta))
-            yield (
-                MEANS,
-                smt.both(
-                    app("=", app("<", p, _HALF), app(">", lead, "0")), app("=", app(">", p, _HALF), app("<", lead, "0"))
-                ),
-            )
+            yield MEANS, smt.both(*(app("=", app(x, p, _HALF), app(y, lead, "0")) for x, y in ("<>", "><")))
 
     def relate(self) -> None:
         """Assert the laws that join several tests or aggregates."""
         for (one, p), (other, q) in permutations(self.tails.items(), 2):
             for name, samples, law in _pair_laws(one, p, other, q):
                 self.question.law(name, smt.implies(self._same(samples, other.samples), law))
-        chains = [
-            (tail, p)
-            for tail, p in self.tails.items()
-            if tail.name == "z" and tail.side == "greater" and len(tail.samples) == 2
-        ]
-        for (x, p), (y, q), (z, r) in product(chains, repeat=3):
-            if (
-                x.samples[1] == y.samples[0]
-                and z.samples == (x.samples[0], y.samples[1])
-                and z.delta <= x.delta + y.delta
-            ):
+        self._chain_z_tests()
+        self._relate_aggregates()
+
+    def _chain_z_tests(self) -> None:
+        links = [(x, p) for x, p in self.tails.items() if (x.name, x.side, len(x.samples)) == ("z", "greater", 2)]
+        for (x, p), (y, q), (z, r) in product(links, repeat=3):
+            chained = x.samples[1] == y.samples[0] and z.samples == (x.samples[0], y.samples[1])
+            if chained and z.delta <= x.delta + y.delta:
                 significant = smt.both(app("<=", p, _HALF), app("<=", q, _HALF))
                 self.question.law(TRIANGLE, smt.implies(significant, smt.either(app("<=", r, p), app("<=", r, q))))
+
+    def _relate_aggregates(self) -> None:
         for ((function, one), x), ((same, other), y) in combinations(self.numbers.items(), 2):
             if function == same:
                 self.question.law(SAME_SAMPLES, smt.implies(self._same((one,), (other,)), app("=", x, y)))
         for ((low, one), x), ((high, other), y) in permutations(self.numbers.items(), 2):
             if one.attributes == other.attributes and {low, high} <= {"min", "max", "mean", "median"}:
-                inside = [(one, other)] * (high == "max") + [(other, one)] * (low == "min")
-                for part, whole in inside:
+                for part, whole in [(one, other)] * (high == "max") + [(other, one)] * (low == "min"):
                     outside = np.frombuffer(part.kinds, np.bool_) & ~np.frombuffer(whole.kinds, np.bool_)
                     within = smt.both(self.question.none(outside), self.lowering.sign(">", self._size(part)))
                     self.question.law(AGGREGATES, smt.implies(within, app("<=", x, y)))

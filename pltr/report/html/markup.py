@@ -26,7 +26,8 @@ def asset(name: str) -> str:
 
 def for_notebook(result: Result) -> str:
     blocks = [block for block in views.blocks(result) if not (isinstance(block, Picture) and block.extra)]
-    return f'<style>{asset("result.css")}</style><div class="pltr tex2jax_ignore mathjax_ignore">{"".join(map(as_html, blocks))}</div>'
+    body = "".join(map(as_html, blocks))
+    return f'<style>{asset("result.css")}</style><div class="pltr tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def typeset(text: str) -> str:
@@ -44,20 +45,15 @@ def typeset(text: str) -> str:
             return closing.pop()
         if word in _SYMBOLS:
             return _SYMBOLS[word]
-        tag = (
-            "b"
-            if word in _KEYWORDS
-            else "i"
-            if found.lastgroup == "name" or word[0] == "`"
-            else "q"
-            if found.lastgroup
-            else ""
-        )
-        return f"<{tag}>{escape(word)}</{tag}>" if tag else escape(word)
+        if word in _KEYWORDS:
+            return f"<b>{word}</b>"
+        if found.lastgroup:
+            tag = "i" if found.lastgroup == "name" or word[0] == "`" else "q"
+            return f"<{tag}>{escape(word)}</{tag}>"
+        return escape(word)
 
-    return (
-        f'<span class="formula">{_TOKEN.sub(token, text).replace("¬ ", "¬")}{"</sub>" * closing.count("</sub>")}</span>'
-    )
+    formula = _TOKEN.sub(token, text).replace("¬ ", "¬")
+    return f'<span class="formula">{formula}{"</sub>" * closing.count("</sub>")}</span>'
 
 
 def as_html(block: Block) -> str:
@@ -74,7 +70,8 @@ def as_html(block: Block) -> str:
                 "".join(f"<td{kind}>{_text(spelt(cell))}</td>" for cell, kind in zip(row, kinds, strict=True))
                 for row in rows
             )
-            return f'<div class="grid depth{depth}"><table><thead><tr>{head}</tr></thead><tbody><tr>{"</tr><tr>".join(body)}</tr></tbody></table></div>'
+            table = f"<thead><tr>{head}</tr></thead><tbody><tr>{'</tr><tr>'.join(body)}</tr></tbody>"
+            return f'<div class="grid depth{depth}"><table>{table}</table></div>'
     return _image(block)
 
 

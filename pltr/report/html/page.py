@@ -18,17 +18,18 @@ from pltr.report.files import write_atomically
 from pltr.report.html.markup import as_html, asset
 from pltr.report.views import rules as rule_views
 from pltr.result import Result
-from pltr.search.rules import Rules
+from pltr.search.results.rules import Rules
 
 
 def write_report(results: Result | Iterable[Result], path: str | os.PathLike[str], *, title: str = "pltr") -> None:
     """Write some results, with their evidence and pictures, as one HTML file."""
     script = asset("tables.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
     sections = ("".join(_section(result)) for result in ([results] if isinstance(results, Result) else results))
     page = f"""<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
 <title>{escape(title)}</title><style>{asset("page.css")}{asset("result.css")}</style></head>
 <body><h1>{escape(title)}</h1>
 {"".join(f'<section class="pltr">{section}</section>' for section in sections)}

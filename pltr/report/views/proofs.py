@@ -33,9 +33,7 @@ def _counter_model(witness: Witness, depth: int) -> Iterator[Block]:
         yield (
             Grid([f"rows of {name}", *table.columns], rows, depth) if rows else Line(f"{name} has no rows", depth=depth)
         )
-    shown = {text: ends for text, ends in witness.symbols.items()} | {
-        x.formula: (x.lower, x.upper) for x in witness.values
-    }
+    shown = witness.symbols | {x.formula: (x.lower, x.upper) for x in witness.values}
     yield Grid(["value", "formula"], [[interval(*ends), Formula(text)] for text, ends in shown.items()], depth)
 
 

@@ -10,7 +10,7 @@ from pltr.report.blocks import GOOD, OPEN, Block, Formula, Grid, Heading, Line, 
 
 if TYPE_CHECKING:
     from pltr.search.explain import Explanation
-    from pltr.search.rules import Rules
+    from pltr.search.results.rules import Rules
 
 FEW = 10
 _LEFT_OUT_OF_TABLES = "lower", "upper", "log10_p", "statistic"
@@ -32,9 +32,7 @@ def summary(result: Rules) -> Iterator[Block]:
     facts += [f"({', '.join(f'{count:,} {what}' for what, count in result.work.items())})"] if result.work else []
     yield Line(" ".join(facts), counted(len(result), "rule"), GOOD if len(result) else OPEN)
     if result.unconfirmed:
-        yield Line(
-            f"dropped {result.unconfirmed:,} that a second test did not confirm, their groups being small for so skewed an attribute"
-        )
+        yield Line(f"dropped {result.unconfirmed:,} on small or skewed samples, which a second test did not confirm")
     if result.explained is not None:
         yield Line(f"dropped {counted(len(result.explained), 'consequence')} of what is known")
     yield from _left_out(result.left_out)
@@ -59,17 +57,14 @@ def table(result: Rules) -> tuple[list[str], list[list[Any]]]:
 
 def explanation(result: Explanation) -> Iterator[Block]:
     yield Heading(Formula(result.query))
-    size = (
-        "too entangled to count"
-        if result.size is None
-        else f"{result.size:,}"
-        if result.size < 10**15
-        else f"about 1e{math.floor(math.log10(result.size))}"
-    )
-    yield Line(
-        f"{size} fillings; literals: {', '.join(f'{count:,} for {hole}' for hole, count in result.literals.items()) or 'none'}",
-        "space",
-    )
+    literals = ", ".join(f"{count:,} for {hole}" for hole, count in result.literals.items())
+    yield Line(f"{_fillings(result.size)}; literals: {literals or 'none'}", "space")
     yield from (Line(step, "plan " if not k else "then ") for k, step in enumerate(result.steps))
     yield from (Line(bound, "bound") for bound in result.bounds or ["none: every filling is judged"])
     yield from _left_out(result.left_out)
+
+
+def _fillings(size: int | None) -> str:
+    if size is None:
+        return "the fillings are too entangled to count"
+    return counted(size, "filling") if size < 10**15 else f"about 1e{math.floor(math.log10(size))} fillings"

@@ -84,14 +84,8 @@ def _test(evidence: TestEvidence) -> Iterator[Block]:
     else:
         figures = {evidence.estimate_name: evidence.estimate, evidence.effect_name: evidence.effect_size}
         found = [f"{name} {spelt(figure)}" for name, figure in figures.items() if name and figure is not None]
-        yield Line(
-            "; ".join(
-                [
-                    f"{evidence.test}: p {'=' if evidence.p_value else '<'} {p_value(evidence.p_value, evidence.log10_p)}",
-                    *found,
-                ]
-            )
-        )
+        p = f"p {'=' if evidence.p_value else '<'} {p_value(evidence.p_value, evidence.log10_p)}"
+        yield Line("; ".join([f"{evidence.test}: {p}", *found]))
     rows = [
         [Formula(label), *sizes]
         for label, *sizes in zip(evidence.labels, evidence.sizes, evidence.left_out, strict=True)

@@ -10,7 +10,7 @@ from pltr.search.itemsets.counting import Counts, Itemset, Work, refuse_too_many
 
 
 def apriori(transactions: list[list[int]], least: int, longest: int, improved: bool) -> tuple[Counts, Work]:
-    rows, found, made = rows_of_items(transactions), {}, 0
+    rows, found, made = rows_of_items(transactions), Counts(), 0
     candidates: list[Itemset] = [(item,) for item in sorted(rows)] if longest else []
     while candidates:
         made += len(candidates)

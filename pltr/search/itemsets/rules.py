@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from pltr.data import cards
 from pltr.data.baskets import Baskets
-from pltr.search import bounds, frequent
-from pltr.search.found import Filling, Found
-from pltr.search.harvest import Harvest
+from pltr.search.batches.judging import Candidates, judge
 from pltr.search.itemsets.sets import all_frequent
-from pltr.search.judging import Candidates, judge
+from pltr.search.results.found import Filling, Found
+from pltr.search.results.harvest import Harvest
+from pltr.search.results.subsets import Index
 from pltr.search.runner import Runner
-from pltr.search.spaces import Part, Space
-from pltr.search.subsets import Index
+from pltr.search.spaces.space import Part, Space
 from pltr.search.task import Task, Variant
+from pltr.search.walking import bounds, frequent
 from pltr.semantics import core
 from pltr.symbols.completions.tallies import Tally
 from pltr.trees import find
@@ -85,7 +87,7 @@ def run(task: Task, variant: Variant, harvest: Harvest, runner: Runner) -> list[
 
     def passes(lines: list[dict[str, Any]], **margins: Any) -> Any:
         heights = (sum(weight * margins.get(name, 1) for name, weight in line.items()) for line in lines)
-        return np.all([np.ones(len(margins["a"]), np.bool_), *(height >= 0 for height in heights)], axis=0)
+        return reduce(operator.and_, (height >= 0 for height in heights), np.ones(len(margins["a"]), np.bool_))
 
     def splits(start: int) -> Iterator[tuple[Any, Any, Any]]:
         """Itemsets with their antecedents and succedents. A succedent grows only while confidence may be enough."""
@@ -100,14 +102,8 @@ def run(task: Task, variant: Variant, harvest: Harvest, runner: Runner) -> list[
                 which, column = np.nonzero((rows >= 0) & members[1][rows] & (np.arange(rows.shape[1]) > last[:, None]))
                 whole, key = whole[which], key[which] + index.marks[rows[which, column]]
                 antecedent = index.find(index.keys[whole] - key)
-                kept = np.flatnonzero(
-                    passes(
-                        falling,
-                        a=counts[whole],
-                        r=counts[antecedent],
-                        k=counts[index.find(key)] if any("k" in x for x in falling) else 0,
-                    )
-                )
+                k = counts[index.find(key)] if any("k" in line for line in falling) else 0
+                kept = np.flatnonzero(passes(falling, a=counts[whole], r=counts[antecedent], k=k))
                 batches = np.array_split(kept, -(-len(kept) // (8 * _BATCH))) if len(kept) else []
                 waiting += [(size + 1, whole[x], antecedent[x], key[x], column[x]) for x in batches]
 

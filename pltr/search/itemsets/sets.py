@@ -11,18 +11,19 @@ import numpy as np
 
 from pltr.data.cards import Cards
 from pltr.errors import MeaningError, located
-from pltr.search import frequent, items, shapes
-from pltr.search.forest import CLOSED, MAXIMAL
-from pltr.search.found import Filling, Found, padded
-from pltr.search.harvest import Harvest
+from pltr.search import shapes
+from pltr.search.batches.judging import Candidates, columns
+from pltr.search.batches.stacks import Filled
 from pltr.search.itemsets import apriori, fpgrowth, threed
-from pltr.search.judging import Candidates, columns
+from pltr.search.results.found import Filling, Found, padded
+from pltr.search.results.harvest import Harvest
+from pltr.search.results.subsets import Index
 from pltr.search.runner import Runner
-from pltr.search.spaces import Space
-from pltr.search.stacks import Filled
-from pltr.search.subsets import Index
+from pltr.search.spaces.space import Space
 from pltr.search.task import Task, Variant
-from pltr.search.transactions import transactions
+from pltr.search.walking import frequent, items
+from pltr.search.walking.forest import CLOSED, MAXIMAL
+from pltr.search.walking.transactions import transactions
 from pltr.semantics import core
 from pltr.symbols import arithmetic
 from pltr.symbols.completions import trends

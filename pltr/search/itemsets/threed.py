@@ -1,8 +1,8 @@
 """3D2ARM: an array of pairs by level bounds the count of every itemset, and a second pass counts the candidates.
 
 A pair counts on level k if its first item is at least the k-th of its transaction. So an itemset can be frequent only
-if its k-th and next items are a frequent pair on level k. The paper's two planned improvements are `improved`: the array
-holds only the cells that are not zero, and a candidate is dropped once too few transactions are left for it.
+if its k-th and next items are a frequent pair on level k. The paper's two planned improvements are `improved`: the
+array holds only the cells that are not zero, and a candidate is dropped once too few transactions are left for it.
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """The decorators of kernels, and the operations on cards that they are made of.
 
-A kernel knows a card by its address. Cards come in blocks of eight words, which LLVM maps to the widest vectors at hand.
+A kernel knows a card by its address. Cards come in blocks of eight words, which LLVM maps to the widest vectors.
 """
 
 from __future__ import annotations

@@ -36,7 +36,7 @@ def _powers(card: Any, among: Any, flip: int, values: Any, origin: float) -> tup
 
 @kernel
 def moments(cards: Any, known: Any, values: Any, whole: Any, out: Any) -> None:
-    """The fields of `Moments`, a column for each card. A large card is the `whole` of the `known` rows less the rest."""
+    """The fields of `Moments`, a column for each card. A large card is the `whole` of `known` less the rest."""
     for k in range(len(cards)):
         card, n = cards[k], 0
         for j in range(len(card)):

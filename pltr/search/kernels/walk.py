@@ -1,18 +1,18 @@
 """The walk (GUHA paper, section 3.3.3): depth first through the conjunctions of some items, counting as it goes.
 
 A node is a conjunction. Its *extensions* are the later items that may still be added, and its *probes* are the fillings
-of the other holes that may still make a rule with it; both lists only shrink on the way down. `pltr.search.forest` says
-what is counted. The walk keeps no state between calls but a path, so it can stop anywhere and go on later or elsewhere.
+of the other holes that may still make a rule with it; both lists only shrink on the way down. `Forest` says what is
+counted. The walk keeps no state between calls but a path, so it can stop anywhere and go on later or elsewhere.
 """
 
 from __future__ import annotations
 
 from typing import Any
 
-from pltr.search.forest import CLOSED, EVERY, MAXIMAL, Forest
 from pltr.search.kernels.frames import BLOCK_BYTES, blocks_for, fill, squeeze
 from pltr.search.kernels.machine import common, helper, intersect, kernel, set_word, word
-from pltr.search.stack import DONE, FRAMES, NO_ROOM, PAUSED, Output, Stack
+from pltr.search.walking.forest import CLOSED, EVERY, MAXIMAL, Forest
+from pltr.search.walking.memory import DONE, FRAMES, NO_ROOM, PAUSED, Output, Stack
 
 _SQUEEZE_COST = 12  # of one card, in counts of that card
 _FEW_BLOCKS = 4
@@ -186,7 +186,7 @@ def _extend(forest: Forest, stack: Stack, depth: int, least: int) -> None:
 
 @helper
 def _project(forest: Forest, stack: Stack, least: int) -> bool:
-    """`_extend` for a child of the root on baskets, which have no cards until a frame is made here, if there is room."""
+    """`_extend` for a child of the root on baskets, which have no cards until a frame is made here, given room."""
     node, frame, rows, tally = stack.nodes[1], stack.frames[1], forest.rows, stack.tally
     places = forest.places[forest.starts[node.item] : forest.starts[node.item + 1]]
     items = range(0 if forest.condense else node.item + 1, len(forest.counts))

@@ -1,4 +1,4 @@
-"""Consequences among many rules. Made-up rows refute nearly all pairs at once, and the checker's criteria prove the rest."""
+"""Consequences in bulk. Made-up rows refute nearly all pairs at once, and Rauch's criteria prove the rest."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ from pltr.proof.budget import Budget
 from pltr.proof.changes import UNCHANGED, Change, survives
 from pltr.proof.claims import Claim
 from pltr.proof.kinds import Kinds
-from pltr.search.found import Found
-from pltr.search.judging import filled
-from pltr.search.spaces import Space
-from pltr.search.stacks import Stacks, literal_cards
+from pltr.search.batches.judging import filled
+from pltr.search.batches.stacks import Stacks, literal_cards
+from pltr.search.results.found import Found
+from pltr.search.spaces.space import Space
 from pltr.search.task import Task
 from pltr.semantics import core
 from pltr.semantics.rows import Database
@@ -93,7 +93,7 @@ class Judge:
         return Database(relations, self.task.scope.settings)
 
     def places(self, table: core.Table, database: Database) -> Any:
-        """The made-up rows in each of `PLACES`: an array by place, then by rule if there are holes, then by word."""
+        """The made-up rows in each of `PLACES`: an array by place, by rule and by word."""
         parts = []
         for name, relation in database.relations.items():
             inside = database.rows(table.term).get(name)
@@ -101,25 +101,10 @@ class Judge:
             x, y = (
                 database.cards(side, name).sure if inside else within for side in (table.antecedent, table.succedent)
             )
-            parts.append(
-                np.array(
-                    np.broadcast_arrays(
-                        within & x & y,
-                        within & x & ~y,
-                        within & ~x & y,
-                        within & ~x & ~y,
-                        relation.everything & ~within,
-                    )
-                )
-            )
-        shape = np.broadcast_shapes(*(part.shape[1:-1] for part in parts))
-        return np.concatenate(
-            [
-                np.broadcast_to(part.reshape(5, -1, part.shape[-1]), (5, *(shape or (1,)), part.shape[-1]))
-                for part in parts
-            ],
-            axis=2,
-        )
+            cells = within & x & y, within & x & ~y, within & ~x & y, within & ~x & ~y, relation.everything & ~within
+            parts.append(np.array(np.broadcast_arrays(*map(np.atleast_2d, cells))))
+        (rules,) = np.broadcast_shapes(*(part.shape[1:2] for part in parts))
+        return np.concatenate([np.broadcast_to(part, (len(PLACES), rules, part.shape[2])) for part in parts], axis=2)
 
     def places_of(self, chosen: Any) -> Any:
         """`places` for some of the rules found."""

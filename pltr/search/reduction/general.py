@@ -1,4 +1,4 @@
-"""Rules beside their more general rules, which have some of the literals of their first hole and are otherwise equal."""
+"""Rules beside their more general rules, which lack some literals of their first hole and are otherwise equal."""
 
 from __future__ import annotations
 
@@ -7,21 +7,23 @@ from typing import Any
 import numpy as np
 
 from pltr.errors import MeaningError
-from pltr.search import items, measures, subsets
-from pltr.search.found import Filling, Found
+from pltr.search.results import measures, subsets
+from pltr.search.results.found import Filling, Found
 from pltr.search.runner import Runner
 from pltr.search.significance import corrections, family, scoring
 from pltr.search.task import Task
+from pltr.search.walking import items
 from pltr.semantics import core
-from pltr.symbols.statistics.predicates import Design, Hypothesis
+from pltr.symbols.statistics.predicates import Design, Hypothesis, Predicate
 from pltr.syntax.nodes import Name
 from pltr.trees import find, rewrite
 
-_AGAINST_A_GROUP = {"t": "welch", "wilcoxon": "mann_whitney"}
+_AGAINST_A_GROUP = {"z": "z", "wilcoxon": "mann_whitney"}
 
 
 def _hole(task: Task) -> str | None:
     """The hole that is generalised: the antecedent's, or the first sample's."""
+    place: object
     if task.options.only == "distinct":
         test = family.sole_test(task.formula)
         place = test.samples[0] if test and test.predicate.design in (Design.TWO_SAMPLES, Design.ONE_SAMPLE) else None
@@ -80,18 +82,19 @@ def distinct(task: Task, found: Found, runner: Runner) -> Any:
         assert test
         group = test.samples[0]
         wider = rewrite(group, lambda node: core.Hole(hole + "'") if node == core.Hole(hole) else None)
-        name = (
-            test.predicate.name
-            if test.predicate.design is Design.TWO_SAMPLES
-            else _AGAINST_A_GROUP.get(test.predicate.name, test.predicate.name)
-        )
-        predicate = task.scope.predicates.get(
-            (name, Design.TWO_SAMPLES), task.scope.predicates["welch", Design.TWO_SAMPLES]
-        )
         against_the_rest = core.Test(
-            predicate, (group, core.Difference(wider, group, schema=group.schema)), Hypothesis()
+            _of_two_groups(task, test.predicate),
+            (group, core.Difference(wider, group, schema=group.schema)),
+            Hypothesis(),
         )
         p[own] = np.nan_to_num(scoring.score(task, against_the_rest, both.take(own), runner).outcome.p_value, nan=1)
     correction = "holm" if task.options.correction == "permutation" else task.options.correction
     kept[specific[corrections.adjust(p, correction) > float(1 - task.options.level)]] = False
     return kept
+
+
+def _of_two_groups(task: Task, predicate: Predicate) -> Predicate:
+    """The test itself, or the nearest one if it compares a group with a number."""
+    if predicate.design is Design.TWO_SAMPLES:
+        return predicate
+    return task.scope.predicates[_AGAINST_A_GROUP.get(predicate.name, "welch"), Design.TWO_SAMPLES]

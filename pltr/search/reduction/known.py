@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from pltr.errors import MeaningError
-from pltr.search import items
-from pltr.search.found import Found
-from pltr.search.literals import Literal, Literals
 from pltr.search.reduction.consequences import Judge
+from pltr.search.results.found import Found
+from pltr.search.spaces.literals import Literal, Literals
 from pltr.search.task import Task
+from pltr.search.walking import items
 from pltr.semantics import core
 from pltr.semantics.resolve.conditions import require_order, resolve_attribute
 from pltr.semantics.resolve.formulas import resolve_formula
@@ -51,7 +51,7 @@ def _rules(node: Node, scope: Scope, mined: core.Rule) -> Iterator[core.Rule]:
 
 
 def atomic_rules(node: nodes.Call, way: int, scope: Scope, mined: core.Rule) -> Iterator[core.Rule]:
-    """ "More x, more y": a run of categories in the upper half of x goes with one in the upper half of y, and so below."""
+    """More x, more y: a run of categories in either half of x goes with a run in the same half of y."""
     base = find(mined.table.term, core.Base)[0]
     halves = []
     for argument in node.arguments:
@@ -83,7 +83,7 @@ def atomic_rules(node: nodes.Call, way: int, scope: Scope, mined: core.Rule) -> 
 
 
 def split(task: Task, found: Found) -> tuple[Found, Found]:
-    """The rules that follow from no known rule, and the others, each with the first known rule that it `follows_from`."""
+    """The rules that follow from no known rule, and the others, each with the first that it `follows_from`."""
     known, mined = resolve(task), task.formula
     assert isinstance(mined, core.Rule)
     judge, reasons = Judge(task, found, tuple(known)), np.full(len(found), None, object)

@@ -12,12 +12,12 @@ from pltr import limits
 from pltr.errors import MeaningError
 from pltr.proof.budget import Budget
 from pltr.proof.changes import Change, survives
-from pltr.search import subsets
-from pltr.search.found import Found
 from pltr.search.reduction import consequences
 from pltr.search.reduction.general import contexts
+from pltr.search.results import subsets
+from pltr.search.results.found import Found
 from pltr.search.runner import Runner
-from pltr.search.spaces import Part, Space
+from pltr.search.spaces.space import Part, Space
 from pltr.search.task import Task
 from pltr.semantics import core
 from pltr.symbols.completions.tallies import PLACES

@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
-from pltr.search.found import Found
+from pltr.search.results.found import Found
 from pltr.search.runner import Runner
 from pltr.search.task import Task
 

@@ -1,7 +1,7 @@
 """A second opinion on the findings whose samples are too small for the skew of their attribute.
 
 A test on moments takes a mean to be normal. Far out in the tail, where a corrected test decides, that is wrong by a
-factor of about exp(skew · z³ / 3√n). Where this factor is large, a finding must also pass a test that errs the other way.
+factor of about exp(skew · z³ / 3√n). Where that is large, a finding must also pass a test that errs the other way.
 """
 
 from __future__ import annotations
@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from pltr.search import summaries
-from pltr.search.found import Found
+from pltr.search.batches import summaries
+from pltr.search.results.found import Found
 from pltr.search.runner import Runner
 from pltr.search.significance import scoring
 from pltr.search.task import Task

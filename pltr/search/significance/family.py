@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from pltr.search import shapes
-from pltr.search.found import Found
-from pltr.search.judging import Candidates
+from pltr.search.batches.judging import Candidates
+from pltr.search.results.found import Found
 from pltr.search.runner import Runner
 from pltr.search.significance import confirmation, corrections, permutations, scoring
 from pltr.search.task import Task
@@ -30,7 +30,7 @@ def column_names(formula: core.Formula) -> list[str]:
 
 
 def significant(task: Task, parts: Sequence[Found], runner: Runner) -> tuple[Found, int, int]:
-    """The rules that are kept, the size of the family, and how many were not confirmed. There is a part for each variant."""
+    """From a part for each variant: the rules kept, the size of the family, and how many were not confirmed."""
     options, alpha = task.options, float(1 - task.options.level)
     parts = [_scored(task, variant.formula, part, runner) for variant, part in zip(task.variants, parts, strict=True)]
     tests = [sole_test(variant.formula) for variant in task.variants]
@@ -41,12 +41,10 @@ def significant(task: Task, parts: Sequence[Found], runner: Runner) -> tuple[Fou
     else:
         adjusted = corrections.adjust(p, options.correction)
     findings, kept = int((adjusted <= alpha).sum()), []
-    threshold = alpha * {"holm": 1 / (len(p) - findings + 1), "bh": findings / max(1, len(p))}.get(
-        options.correction, 1 / max(1, len(p))
-    )
-    for test, part, own in zip(
-        tests, parts, np.split(adjusted, np.cumsum([len(part) for part in parts])[:-1]), strict=True
-    ):
+    share = {"holm": 1 / (len(p) - findings + 1), "bh": findings / max(1, len(p))}
+    threshold = alpha * share.get(options.correction, 1 / max(1, len(p)))  # what a raw p-value had to reach
+    ends = np.cumsum([len(part) for part in parts])
+    for test, part, own in zip(tests, parts, np.split(adjusted, ends[:-1]), strict=True):
         part = part.with_columns(adjusted_p=own).take(own <= alpha)
         if test and options.confirm and options.correction not in ("none", "permutation"):
             sizes = [part.columns[name] for name in column_names(test) if name[0] == "n"]

@@ -9,11 +9,11 @@ import numpy as np
 
 from pltr.data import cards
 from pltr.errors import MeaningError
-from pltr.search import summaries
-from pltr.search.found import Found
+from pltr.search.batches import summaries
+from pltr.search.batches.stacks import Filled, Stacks
+from pltr.search.results.found import Found
 from pltr.search.runner import Runner
 from pltr.search.significance import scoring
-from pltr.search.stacks import Filled, Stacks
 from pltr.search.task import Task
 from pltr.semantics import core
 from pltr.symbols.statistics.predicates import Design
@@ -28,11 +28,11 @@ def require_possible(task: Task, tests: Sequence[core.Test | None]) -> None:
             raise MeaningError(
                 "the permutation correction needs one test, on single attributes of one relation", task.statement.span
             )
-        if test.predicate.design in (Design.TWO_SAMPLES, Design.MANY_SAMPLES, Design.CALL):
-            if test.hypothesis.delta or len({name for sample in test.samples for name in sample.schema}) > 1:
-                raise MeaningError(
-                    "the permutation correction compares groups on one attribute, with no `delta`", task.statement.span
-                )
+        attributes = {name for sample in test.samples for name in sample.schema}
+        of_groups = test.predicate.design in (Design.TWO_SAMPLES, Design.MANY_SAMPLES, Design.CALL)
+        if of_groups and (test.hypothesis.delta or len(attributes) > 1):
+            message = "the permutation correction compares groups on one attribute, with no `delta`"
+            raise MeaningError(message, task.statement.span)
 
 
 def adjust(task: Task, tests: Sequence[core.Test], parts: Sequence[Found], log_p: Any, runner: Runner) -> Any:

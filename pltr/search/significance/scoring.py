@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pltr.data import cards
-from pltr.search import summaries
-from pltr.search.found import Found
+from pltr.search.batches import summaries
+from pltr.search.batches.stacks import Stacks
+from pltr.search.results.found import Found
 from pltr.search.runner import Runner
-from pltr.search.stacks import Stacks
 from pltr.search.task import Task
 from pltr.semantics import core
 from pltr.semantics.samples import sample_cards, values_of

@@ -128,9 +128,9 @@ class Conditions(Vocabulary):
                     wanted = 'a date such as "2024-01-31"' if dated else "a number"
                     raise unexpected(value, f"{wanted} to compare with `{attribute and attribute.name}`")
         comparison = super().atom(node, scope)
-        if isinstance(comparison, Comparison) and any(isinstance(side, nodes.Text) for side in (left, right)):
-            if not any(found.domain.kind is Kind.DATE for found in find(comparison, core.Attribute)):
-                raise MeaningError("a text is compared with something that is no category or date", node.span)
+        has_text = isinstance(comparison, Comparison) and any(isinstance(side, nodes.Text) for side in (left, right))
+        if has_text and not any(found.domain.kind is Kind.DATE for found in find(comparison, core.Attribute)):
+            raise MeaningError("a text is compared with something that is no category or date", node.span)
         return comparison
 
     def _member(self, attribute: core.Attribute, sign: str, value: Node, scope: Scope, whole: Node) -> core.Member:

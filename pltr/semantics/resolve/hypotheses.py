@@ -15,6 +15,7 @@ from pltr.semantics.scope import Scope
 from pltr.symbols.statistics.predicates import Design, Hypothesis, Predicate, Side
 from pltr.syntax import nodes
 from pltr.syntax.nodes import Node
+from pltr.syntax.statements import Option
 
 FAMILIES = {"correlated": Design.CORRELATED, "dependent": Design.DEPENDENT, "differs": Design.MANY_SAMPLES}
 _SIDES: dict[str, Side] = {"positive": "greater", "negative": "less", "both": "two-sided"}
@@ -53,8 +54,8 @@ def resolve_family(node: nodes.Call, design: Design, choice: Sequence[Node], sco
 
 def resolve_call(node: nodes.Call, predicate: Predicate, scope: Scope) -> core.Test:
     """A predicate that was registered from Python."""
-    if predicate.arity is not None and len(node.arguments) != predicate.arity:
-        raise wrong_arity(node, predicate.name, predicate.arity)
+    if not node.arguments:
+        raise wrong_arity(node, predicate.name, "1 or more")
     return _test(node, predicate, node.arguments, Hypothesis(), scope)
 
 
@@ -65,7 +66,7 @@ def _is_number(node: Node, scope: Scope) -> bool:
     return not is_term(node, scope) and isinstance(expanded, nodes.Number | nodes.Negative | nodes.Power)
 
 
-def _predicate(choice: Sequence[Node], designs: list[Design], scope: Scope) -> tuple[Predicate, list[arguments.Option]]:
+def _predicate(choice: Sequence[Node], designs: list[Design], scope: Scope) -> tuple[Predicate, list[Option]]:
     positional, named = arguments.split(choice)
     if len(positional) != 1 or not isinstance(name := positional[0], nodes.Name):
         raise unexpected((positional or choice)[-1], "a test's name, and then options such as `delta = 1`")

@@ -50,10 +50,10 @@ class Cells(Vocabulary):
             case nodes.Name(name) if name in COUNTS:
                 return COUNTS[name]
             case nodes.Name() | nodes.Call(nodes.Name(), _):
-                name, arguments = _call(node)
+                called, arguments = _call(node)
                 expression = resolve_measure(*_body("measure", node, scope))
                 values = ", ".join(str(scope.expand(argument)[0]) for argument in arguments)
-                self.measures[f"{name.name}({values})" if arguments else name.name] = expression
+                self.measures[f"{called.name}({values})" if arguments else called.name] = expression
                 return expression
         raise unexpected(node, "a measure, or a number made of a, b, c, d and n")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,9 +72,8 @@ class Enclosure:
         assert isinstance(expression, Apply)
         function = FUNCTIONS[expression.function]
         parts = [(self.range(argument), self.slope(argument)) for argument in expression.arguments]
-        return (_chained(function, *parts) if function.arity else reduce(lambda x, y: _chained(function, x, y), parts))[
-            1
-        ]
+        _, slope = _chained(function, *parts) if function.arity else reduce(partial(_chained, function), parts)
+        return slope
 
     def defined(self, *expressions: Expression) -> Status:
         return self.status(And(arithmetic.domain(*expressions)))
@@ -110,7 +109,7 @@ def _chained(function: Function, *parts: tuple[Range, Range]) -> tuple[Range, Ra
         partials = function.slopes(value, *ranges)
     else:
         partials = tuple(_SLOPE_OF_DIRECTION.get(way, ANYTHING) for way in function.directions or [0] * len(parts))
-    terms = (partial * slope for partial, (_, slope) in zip(partials, parts, strict=True) if slope is not _ZERO)
+    terms = (factor * slope for factor, (_, slope) in zip(partials, parts, strict=True) if slope is not _ZERO)
     return value, reduce(operator.add, terms, _ZERO)
 
 
@@ -135,16 +134,13 @@ class OverRegions(Enclosure):
             return None
         weights, constant, denominator = form
         used = [(table, row) for table, row in enumerate(weights) if any(row)]
-        low, high = (
-            sum(
-                (way * self.regions.greatest(table, [way * nearest(x) for x in row]) for table, row in used),
-                np.float64(nearest(constant)),
-            )
-            for way in (-1, 1)
-        )
-        size = nearest(
-            abs(constant) + sum(abs(x) for row in weights for x in row) * int(self.regions.most.max(initial=0))
-        )
+
+        def end(way: int) -> Any:
+            parts = (self.regions.greatest(table, [way * nearest(x) for x in row]) for table, row in used)
+            return np.float64(nearest(constant)) + way * sum(parts)
+
+        low, high, rows = end(-1), end(1), int(self.regions.most.max(initial=0))
+        size = nearest(abs(constant) + sum(abs(x) for row in weights for x in row) * rows)
         found = Range(low, high) if size < WHOLE else Range(low, high).widened(0, size * 2.0**-48)
         return found if denominator == 1 else found / Range.around(Fraction(denominator))
 

@@ -52,7 +52,7 @@ class Regions:
     def greatest(self, table: int, weights: Sequence[float]) -> NDArray[np.float64]:
         """The greatest weighted sum of the places: the heaviest takes all that it can, then the next."""
         order = sorted(range(len(PLACES)), key=lambda place: -weights[place])
-        return self._filled(order)[:, table] @ np.array(weights, np.float64)
+        return np.dot(self._filled(order)[:, table], np.array(weights, np.float64))
 
     def corner(self, turn: int) -> list[list[NDArray[np.int64]]]:
         """One completion in each region, as four-fold tables; another at each turn."""

@@ -20,7 +20,7 @@ _MOST_TERMS = 12
 def meet(proposition: Proposition, tables: Sequence[Sequence[Any]]) -> Any:
     """A cell is a count, or an array of counts."""
     cells = values(tables)
-    counts = {cell.key: count if np.ndim(count) else int(count) for cell, count in cells.items()}
+    counts: dict[str, Any] = {cell.key: count if np.ndim(count) else int(count) for cell, count in cells.items()}
     largest = max((int(count.max(initial=1)) if np.ndim(count) else count for count in counts.values()), default=1)
 
     def met(part: Proposition) -> Any:

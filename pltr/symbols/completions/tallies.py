@@ -22,7 +22,7 @@ NINEFOLD = tuple(row & column for row in (A | B, A | B | C | D, C | D) for colum
 
 @dataclass(frozen=True)
 class Tally:
-    """How many rows could be in each set of places. A count is an integer, or an array with one for each of many rules."""
+    """How many rows could be in each set of places. A count is an integer, or an array with one for each rule."""
 
     rows: Mapping[int, Any]
     is_table: bool = True

@@ -70,7 +70,7 @@ def partly_undefined(proposition: Proposition) -> Proposition:
 
 def _joined(conjunction: bool, operands: list[Proposition]) -> Proposition:
     kind = And if conjunction else Or
-    flat = (x for operand in operands for x in (operand.operands if isinstance(operand, kind) else (operand,)))  # type: ignore[attr-defined]
+    flat = (x for operand in operands for x in (operand.operands if isinstance(operand, kind) else (operand,)))
     kept = tuple(operand for operand in dict.fromkeys(flat) if operand != Truth(conjunction))
     if Truth(not conjunction) in kept or not kept:
         return Truth(bool(kept) != conjunction)
@@ -115,9 +115,7 @@ def harmless(proposition: Proposition, tables: int = 1) -> frozenset[Move]:
 
 def _harmless(comparison: Comparison, tables: int) -> frozenset[Move]:
     expression = margin(comparison)
-    if (
-        isinstance(comparison.right, Constant) and linear(expression) is None
-    ):  # so that the threshold is no part of the key
+    if isinstance(comparison.right, Constant) and linear(expression) is None:  # one answer serves every threshold
         expression = comparison.left if ">" in comparison.operator else Apply("neg", (comparison.left,))
     return rising(expression, tables)
 

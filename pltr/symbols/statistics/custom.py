@@ -62,16 +62,8 @@ def predicates(name: str, function: Callable[..., Any], design: str) -> list[Pre
         form is Design.CORRELATED and sided
     )
     kinds = frozenset(Kind) - {Kind.CATEGORY} if directional else frozenset(Kind)
+    score = directed if directional else called
     return [
-        Predicate(
-            name,
-            form,
-            directed if directional else called,
-            whole,
-            kinds,
-            least=1,
-            multivariate=not form.by_object,
-            directional=directional,
-        ),
+        Predicate(name, form, score, whole, kinds, least=1, multivariate=not form.by_object, directional=directional),
         Predicate(name, Design.CALL, called, whole, frozenset(Kind), least=1, multivariate=True),
     ]

@@ -64,7 +64,7 @@ class Predicate:
 
     `kinds` are the kinds of attribute that it takes, and `least` is the fewest rows of a sample. It is `multivariate`
     if a sample may have several attributes, `directional` if it can be one-sided, and `shifts` if it takes a `delta`.
-    `estimate` and `effect` name those figures of its outcome. `arity` is set for `Design.CALL`.
+    `estimate` and `effect` name those figures of its outcome.
     """
 
     name: str
@@ -78,7 +78,6 @@ class Predicate:
     multivariate: bool = False
     directional: bool = True
     shifts: bool = True
-    arity: int | None = None
 
     def run(self, samples: Samples, hypothesis: Hypothesis) -> Outcome:
         if min(map(len, samples)) < self.least:

@@ -15,7 +15,7 @@ _EXACT = 8
 
 
 class RankSums(NamedTuple):
-    """`wins` counts the pairs in which the first sample is greater, ties by half. `ties` sums t³ − t over tied values."""
+    """`wins` counts the pairs in which the first sample is greater, ties by half. `ties` sums t³ − t over ties."""
 
     m: Any
     n: Any

@@ -13,14 +13,16 @@ from pltr.data import cards
 from pltr.data.baskets import Baskets
 from pltr.data.cards import Card, Cards
 from pltr.errors import LimitError
-from pltr.search import bounds, cedents, items, planting, shapes
-from pltr.search.branches import Chunk, Walk
-from pltr.search.found import Filling, Found
+from pltr.search import shapes
+from pltr.search.batches.stacks import Filled
+from pltr.search.results.found import Filling, Found
 from pltr.search.runner import Runner
-from pltr.search.spaces import Space
-from pltr.search.stacks import Filled
+from pltr.search.spaces import cedents
+from pltr.search.spaces.space import Space
 from pltr.search.task import Task, Variant
-from pltr.search.transactions import most_rows, transactions
+from pltr.search.walking import bounds, items, planting
+from pltr.search.walking.branches import Chunk, Walk
+from pltr.search.walking.transactions import most_rows, transactions
 from pltr.semantics import core
 from pltr.trees import find
 
@@ -114,12 +116,10 @@ def frequent(
     condense: int = 0,
     tighten: Callable[[], Any] | None = None,
 ) -> Found:
-    """Each is the filling of a hole with no name, and has its `count`. `keep` has its way with them as they are found."""
+    """Each fills a hole with no name, and has its `count`. They pass through `keep` as they are found."""
     assert task.relation
-    (name, relation), parts = (
-        task.relation,
-        [keep(Found({"": Filling.of(np.zeros((0, 0), np.int32))}, {"count": np.zeros(0, np.int32)}))],
-    )
+    name, relation = task.relation
+    parts = [keep(Found({"": Filling.of(np.zeros((0, 0), np.int32))}, {"count": np.zeros(0, np.int32)}))]
     side = guard.side * has_unknowns(task, space)
     listable = not side and not items.disjunctions(space.whole) and guard.least > 0
     sparse = listable and (has_many_categories(task, space) or isinstance(relation, Baskets))

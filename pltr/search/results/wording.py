@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pltr.search.found import Filling, Found
+from pltr.search.results.found import Filling, Found
 from pltr.search.task import Task
 from pltr.syntax import nodes
 from pltr.syntax.printer import Level, level, show
@@ -75,8 +75,8 @@ class Wording:
         """Each rule's cedent, and how tightly that binds. A literal is one word with its joint and its parentheses."""
         import polars as pl
 
-        space, (rows, index) = self.task.spaces[hole], filling.trimmed()
-        positions = space.positions(rows)
+        space, filling = self.task.spaces[hole], filling.trimmed()
+        positions = space.positions(np.asarray(filling.cedents))
         present = positions < len(space.literals)
         lengths = present.sum(axis=1)
         levels = np.where(lengths > 1, Level.AND, Level.COMPARISON)
@@ -103,6 +103,5 @@ class Wording:
         columns = place[codes[:, : max(1, lengths.max(initial=0))].T]
         columns[0, lengths == 0] = len(words) + 1
         table = pl.Series([*words, "", "true"])
-        return pl.select(pl.concat_str([pl.lit(table.gather(column)) for column in columns])).to_series().gather(
-            index
-        ), levels[index]
+        texts = pl.select(pl.concat_str([pl.lit(table.gather(column)) for column in columns])).to_series()
+        return texts.gather(filling.index), levels[filling.index]

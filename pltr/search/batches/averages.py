@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pltr.data import cards
-from pltr.search import summaries
-from pltr.search.stacks import Stacks
+from pltr.search.batches import summaries
+from pltr.search.batches.stacks import Stacks
 from pltr.semantics import core
 from pltr.semantics.comparisons import over_cells
 from pltr.semantics.samples import sample_cards, values_of
@@ -18,7 +18,7 @@ from pltr.symbols.intervals import ANYTHING, Range
 from pltr.trees import find
 
 if TYPE_CHECKING:
-    from pltr.search.judging import Candidates
+    from pltr.search.batches.judging import Candidates
 
 _ERROR = 1e-7
 

@@ -44,10 +44,8 @@ def least_a(proposition: Proposition, tallies: list[Tally], table: int, size: in
     while len(open_ := np.flatnonzero(low <= high)):
         starts = low[open_, None] + np.ceil((high - low + 1)[open_, None] * steps).astype(np.int64)
         starts[:, 1] = np.minimum(starts[:, 1], starts[:, 0] + 1)
-        begin, end = (
-            np.minimum(starts[:, :-1], high[open_, None]),
-            np.minimum(np.maximum(starts[:, 1:] - 1, starts[:, :-1]), high[open_, None]),
-        )
+        begin = np.minimum(starts[:, :-1], high[open_, None])
+        end = np.minimum(np.maximum(starts[:, 1:] - 1, starts[:, :-1]), high[open_, None])
         regions = whole[np.repeat(open_, pieces)].limited(table, 0, begin.ravel(), end.ravel())
         with np.errstate(all="ignore"):
             possible = np.broadcast_to(OverRegions(regions).status(normal).possible, len(regions)).reshape(-1, pieces)
@@ -93,7 +91,7 @@ def straight(proposition: Proposition, varying: set[str]) -> list[Polynomial]:
 
 
 def weights(line: Polynomial, constants: dict[str, Any], rows: int) -> dict[str, Any]:
-    """The weight of each varying margin and, under "", the constant; with room for rounding in any table of so many rows."""
+    """The weight of each varying margin and, under "", the constant, with room for rounding in so many rows."""
     found: dict[str, Any] = {"": 0.0}
     for monomial, coefficient in line.terms.items():
         value = float(coefficient)

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from pltr import limits
-from pltr.search import cedents, frequent
-from pltr.search.found import Filling, Found, stacked
+from pltr.search.results.found import Filling, Found, stacked
 from pltr.search.runner import Runner
+from pltr.search.spaces import cedents
 from pltr.search.task import Task, Variant
+from pltr.search.walking import frequent
 
 FEW = 1000
 """So many cedents are listed sooner than the kernels are loaded."""

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pltr.search.found import padded
-from pltr.search.literals import Literals
-from pltr.search.spaces import Part, Space
+from pltr.search.results.found import padded
+from pltr.search.spaces.literals import Literals
+from pltr.search.spaces.space import Part, Space
 from pltr.symbols.expressions import And, Or, Proposition, Truth
 
 _BATCH = 4096
@@ -42,7 +42,7 @@ def bound(space: Space) -> int:
     sizes = [size for size in np.bincount(space.slot[space.whole.start : space.whole.stop]).tolist() if size]
     ways = [1] + [0] * min(space.whole.longest, len(sizes), 64)
     for size in sizes[:1000]:
-        ways[1:] = [more + fewer * size for fewer, more in zip(ways, ways[1:], strict=False)]
+        ways[1:] = [more + fewer * size for fewer, more in pairwise(ways)]
     return sum(ways) + sum(sizes[1000:])
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pltr.data import cards
-from pltr.search.forest import Forest
+from pltr.search.walking.forest import Forest
 
 DONE, PAUSED, NO_ROOM = range(3)
 """Why a walk ended."""
@@ -52,7 +52,9 @@ class Stack(NamedTuple):
         return Stack(
             np.zeros(depths, _NODE),
             cards.aligned(depths, 2 * words),
-            *(np.empty((depths, width), np.int32) for width in (items, items, probes)),
+            np.empty((depths, items), np.int32),
+            np.empty((depths, items), np.int32),
+            np.empty((depths, probes), np.int32),
             np.zeros(FRAMES, _FRAME),
             np.empty((FRAMES, len(forest.focused)), np.int64),
             np.zeros(len(forest.focused), np.int64),

@@ -9,13 +9,13 @@ import numpy as np
 
 from pltr.data import cards
 from pltr.data.cards import BLOCK, Card
-from pltr.search.forest import EVERY, Forest
-from pltr.search.found import padded
-from pltr.search.items import Items
-from pltr.search.spaces import Space
-from pltr.search.stacks import CedentCards
+from pltr.search.batches.stacks import CedentCards
+from pltr.search.results.found import padded
+from pltr.search.spaces.space import Space
 from pltr.search.task import Task
-from pltr.search.transactions import Transactions
+from pltr.search.walking.forest import EVERY, Forest
+from pltr.search.walking.items import Items
+from pltr.search.walking.transactions import Transactions
 
 _WORTH_A_FOCUS = 0.6
 _GLIMPSE = 256  # words of a card that tell it from nearly all others
@@ -79,10 +79,8 @@ def sparse(transactions: Transactions, items: Items, least: int, condense: int =
     transpose(
         transactions.offsets, transactions.members, rank[transactions.literal], starts, rows, places, starts.copy()
     )
-    ids, depth = (
-        np.arange(2, len(items) + 2).repeat(2).reshape(-1, 2),
-        int(np.diff(transactions.offsets).max(initial=0)),
-    )
+    ids = np.arange(2, len(items) + 2).repeat(2).reshape(-1, 2)
+    depth = int(np.diff(transactions.offsets).max(initial=0))
     forest = _forest(items, ids, counts, Probes.single(cards.empty(0), 0, least), [[EVERY]], condense, depth)
     return forest._replace(size=len(transactions), rows=rows, starts=starts, places=places), items
 

@@ -15,9 +15,9 @@ from pltr.data import derive
 from pltr.data.domains import Domain, Kind, Schema
 from pltr.data.relation import Relation
 from pltr.errors import LimitError, MeaningError
-from pltr.search.coefficients import COEFFICIENTS
-from pltr.search.literals import Literal, Literals
-from pltr.search.spaces import Pairs, Part, Space
+from pltr.search.spaces.coefficients import COEFFICIENTS
+from pltr.search.spaces.literals import Ids, Literal, Literals
+from pltr.search.spaces.space import Pairs, Part, Space
 from pltr.semantics import core
 from pltr.semantics.resolve import arguments
 from pltr.semantics.resolve.conditions import Conditions, require_order, resolve_attribute
@@ -84,7 +84,7 @@ class SpaceReader:
                 [x._replace(categories=(False,)) for x in slot.literals if x.categories == (True,) and not x.negated]
             )
         space = self._laid_out(_Join("and", [*slots], range(1, 2), (), node))
-        literals, first, second = list(self.ids), [], []
+        literals, first, second = list(self.ids), list[Ids](), list[Ids]()
         by_attribute: dict[str, list[int]] = {}
         for id in space.literals.tolist():
             by_attribute.setdefault(literals[id].attribute, []).append(id)
@@ -223,10 +223,8 @@ class SpaceReader:
         return [_Slot(list(literals()))]
 
     def _given(self, condition: Proposition, written: Node, node: Node) -> Literal:
-        negated = isinstance(condition, Not) and isinstance(condition.operand, core.Member)
-        if isinstance(
-            member := condition.operand if isinstance(condition, Not) and negated else condition, core.Member
-        ):
+        member, negated = (condition.operand, True) if isinstance(condition, Not) else (condition, False)
+        if isinstance(member, core.Member):
             name, domain = member.attribute.name, member.attribute.domain
             return Literal(name, tuple(sorted(member.categories, key=domain.codes.__getitem__)), negated)
         attributes = find(condition, core.Attribute)

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from pltr.search import cedents
-from pltr.search.found import stacked
-from pltr.search.literals import Literals
-from pltr.search.spaces import Part, Space
+from pltr.search.results.found import stacked
+from pltr.search.spaces import cedents
+from pltr.search.spaces.literals import Literals
+from pltr.search.spaces.space import Part, Space
 
 _NO_CAP = 2**30
 

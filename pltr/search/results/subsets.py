@@ -40,7 +40,7 @@ class Index:
             yield self._without(larger := np.flatnonzero(column >= 0), self.marks[column[larger]])
 
     def more_general(self, wanted: Any) -> Iterator[tuple[Any, Any]]:
-        """Pairs of cedents, the second a proper subset of the first, nearest first. The caller may clear some `wanted`."""
+        """Pairs of cedents, the second a proper subset of the first, nearest first. `wanted` may be cleared."""
         lengths = (self.rows >= 0).sum(axis=1)
         for dropped in range(1, lengths.max(initial=0) + 1):
             for columns in combinations(range(lengths[wanted].max(initial=0)), dropped):

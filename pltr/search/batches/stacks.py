@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from pltr.data.cards import Card, Cards
 from pltr.data.relation import Relation
-from pltr.search.found import Found
-from pltr.search.literals import Literals
-from pltr.search.spaces import Part, Space
+from pltr.search.results.found import Found
+from pltr.search.spaces.literals import Literals
+from pltr.search.spaces.space import Part, Space
 from pltr.search.task import Task
 from pltr.semantics import core
 from pltr.semantics.rows import Database

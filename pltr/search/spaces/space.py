@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pltr.search.literals import Ids
+from pltr.search.spaces.literals import Ids
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pltr.search.forest import Forest
-from pltr.search.found import Filling, Found, Tree
-from pltr.search.items import Items
+from pltr.search.results.found import Filling, Found, Tree
 from pltr.search.runner import Runner
-from pltr.search.stack import DONE, NO_ROOM, PAUSED, Output, Stack
+from pltr.search.walking.forest import Forest
+from pltr.search.walking.items import Items
+from pltr.search.walking.memory import DONE, NO_ROOM, PAUSED, Output, Stack
 
 Path = tuple[int, ...]
 

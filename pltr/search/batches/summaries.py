@@ -9,7 +9,7 @@ import numpy as np
 
 from pltr.data import cards
 from pltr.data.relation import Column, Relation
-from pltr.search.stacks import Stacks
+from pltr.search.batches.stacks import Stacks
 from pltr.semantics import core
 from pltr.semantics.rows import Database
 from pltr.semantics.samples import sample_cards
@@ -50,9 +50,12 @@ def summariser(test: core.Test) -> Callable[[Stacks, Values], tuple[Any, list[An
         return ranked if not test.hypothesis.delta and list(samples[0].schema) == list(samples[1].schema) else None
     if test.predicate.score is moment_tests.anova:
         return None
-    return {moment_tests.of_each: each, moment_tests.of_differences: differences, moment_tests.of_pairs: pairs}.get(
-        summarise
-    )  # type: ignore[call-overload]
+    kernels: dict[Any, Any] = {
+        moment_tests.of_each: each,
+        moment_tests.of_differences: differences,
+        moment_tests.of_pairs: pairs,
+    }
+    return kernels.get(summarise)
 
 
 def moments(stacks: Stacks, terms: Sequence[core.Term]) -> Moments:

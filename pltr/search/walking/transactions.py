@@ -64,11 +64,8 @@ def transactions(task: Task, ids: Any, within: Card) -> Transactions:
         rows.append(np.flatnonzero(found >= 0))
         members.append(found[rows[-1]])
     for id in ids[literals.code[ids] < 0].tolist():
-        rows.append(
-            np.flatnonzero(
-                cards.unpack(task.scope.database.cards(literals.condition(id), name).sure, relation.size)[inside]
-            )
-        )
+        card = task.scope.database.cards(literals.condition(id), name).sure
+        rows.append(np.flatnonzero(cards.unpack(card, relation.size)[inside]))
         members.append(np.full(len(rows[-1]), id, np.int32))
     made = Baskets.from_pairs((), int(inside.sum()), np.concatenate(rows), np.concatenate(members))
     return Transactions(made.offsets, made.members, np.arange(len(literals)), len(literals))
@@ -81,20 +78,16 @@ def most_rows(task: Task) -> Any:
     most, ids = np.full(len(literals), relation.size), np.arange(len(literals))
     if isinstance(relation, Baskets):
         counts = dict(zip(relation.items, relation.counts.tolist(), strict=True))
-        plain = [
-            counts.get(x.attribute)
-            if x.categories == (True,) and not x.negated and x.attribute not in relation.derived
-            else None
-            for x in literals
-        ]
-        return np.array([relation.size if count is None else count for count in plain], np.int64)
+        counts = {item: count for item, count in counts.items() if item not in relation.derived}
+        plain = (x.attribute if x.categories == (True,) and not x.negated else "" for x in literals)
+        return np.array([counts.get(item, relation.size) if item else relation.size for item in plain], np.int64)
     for attribute, own in _plain(task, ids).items():
         if len(own) > _MANY_CATEGORIES:
-            counts = np.bincount(
+            rows = np.bincount(
                 relation.columns[attribute].values + np.int32(1),
                 minlength=len(relation.schema[attribute].categories) + 1,
             )
-            most[own] = counts[literals.code[own] + 1] + counts[0] * (task.scope.settings.missing == "optimistic")
+            most[own] = rows[literals.code[own] + 1] + rows[0] * (task.scope.settings.missing == "optimistic")
     return most
 
 

@@ -11,12 +11,13 @@ import numpy as np
 
 from pltr.data import cards
 from pltr.data.cards import Card, Cards
-from pltr.search import bounds, frequent, shapes
-from pltr.search.branches import Chunk
-from pltr.search.found import Found
-from pltr.search.planting import Probes
-from pltr.search.stacks import Filled, Stacks
+from pltr.search import shapes
+from pltr.search.batches.stacks import Filled, Stacks
+from pltr.search.results.found import Found
 from pltr.search.task import Task, Variant
+from pltr.search.walking import bounds, frequent
+from pltr.search.walking.branches import Chunk
+from pltr.search.walking.planting import Probes
 from pltr.semantics import core
 from pltr.semantics.comparisons import Counted
 from pltr.symbols.completions.tallies import Tally
@@ -60,7 +61,7 @@ class Probing:
         return [each for each in every if shapes.narrows(self.hole, each) or not shapes.mentions(each, self.hole)]
 
     def _size(self, counted: Counted, *choice: int) -> _Size:
-        """The rows surely (0), possibly (1) or anyhow (2) in the term, and so on for the antecedent and the succedent."""
+        """The rows surely (0), possibly (1) or anyhow (2) in the term, and so for the antecedent and the succedent."""
         if counted not in self._sides:
             term, *conditions = sides = shapes.sides(counted)
             values = [self._true.rows(term)[self.name], *(self._true.cards(x, self.name) for x in conditions)]

@@ -32,7 +32,7 @@ class Reported(Variable):
 
 
 class _OfRules(Cells):
-    """Besides the measures of the first table: the columns, and `confidence2` for the confidence of the second table."""
+    """Besides the measures of the first table: the columns, and `confidence2` and the like for the second."""
 
     def __init__(self, columns: Columns) -> None:
         super().__init__()

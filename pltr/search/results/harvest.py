@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pltr.search import measures
-from pltr.search.found import Found
+from pltr.search.results import measures
+from pltr.search.results.found import Found
 from pltr.search.task import Task
 from pltr.semantics import core
 from pltr.trees import find

@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from pltr.search import averages, cedents, shapes
-from pltr.search.found import Found, numbered
-from pltr.search.stacks import Stacks
+from pltr.search import shapes
+from pltr.search.batches import averages
+from pltr.search.batches.stacks import Stacks
+from pltr.search.results.found import Found, numbered
+from pltr.search.spaces import cedents
 from pltr.search.task import Task
 from pltr.semantics import core
 from pltr.semantics.comparisons import Counted
@@ -85,13 +87,11 @@ def filled(task: Task, tree: Any, found: Found) -> Iterator[Any]:
     """A formula or a part of one, with its holes filled in each way."""
     rows = {hole: filling.rows.tolist() for hole, filling in found.fillings.items()}
     for k in range(len(found)):
-        conditions = {
+        conditions: dict[Any, Any] = {
             core.Hole(hole): cedents.condition(task.spaces[hole.rstrip("'")], task.literals, rows[hole][k])
             for hole in rows
         }
-        yield rewrite(
-            tree, lambda node, conditions=conditions: conditions[node] if isinstance(node, core.Hole) else None
-        )  # type: ignore[misc]
+        yield rewrite(tree, conditions.get)
 
 
 def judge(candidates: Candidates, formula: core.Formula) -> Found:

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, Protocol, overload
 import numpy as np
 
 from pltr.result import Result, ascii_json
-from pltr.search import measures
-from pltr.search.found import Found
+from pltr.search.results import measures
+from pltr.search.results.found import Found
+from pltr.search.results.wording import Wording
 from pltr.search.task import Task
-from pltr.search.wording import Wording
 from pltr.semantics.scope import Scope
 from pltr.syntax.nodes import Node
 from pltr.syntax.parser import parse_expression

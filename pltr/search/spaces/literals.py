@@ -21,7 +21,8 @@ Ids = NDArray[np.int32]
 class Literal(NamedTuple):
     """A coefficient of an attribute, or its negation.
 
-    The categories of an integer attribute are its values, as text. Any other condition on one attribute, such as `age > 40`, has no categories and is `given` with its syntax.
+    The categories of an integer attribute are its values, as text. Any other condition on one attribute, such as
+    `age > 40`, has no categories and is `given` with its syntax.
     """
 
     attribute: str

@@ -1,0 +1,1 @@
+"""The evaluator, run on many fillings at once."""

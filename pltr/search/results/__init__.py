@@ -1,0 +1,1 @@
+"""Rules by column: as they are found, measured, ranked and printed."""

@@ -1,0 +1,1 @@
+"""The cedents that may fill a hole: literals, coefficients, and the spaces made of them."""
