@@ -49,7 +49,7 @@ def figure(diagram: Diagram) -> Figure:
         or [[0, 0]]
     )
     low = corners.min(axis=0) - 0.3
-    high = corners.max(axis=0) + (0.3, 0.3 + 0.6 * any(edge.style == CYCLE for edge in diagram.edges))
+    high = np.add(corners.max(axis=0), (0.3, 0.3 + 0.6 * any(edge.style == CYCLE for edge in diagram.edges)))
     picture = Figure(tuple(high - low))
     axes = picture.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.axis("off")

@@ -10,18 +10,8 @@ from tests.benchmarks import tables
 from tests.benchmarks.harness import Timing, best, command
 
 ALL = [
-    "stage",
-    "gain",
-    "loss",
-    "workclass",
-    "education",
-    "marital_status",
-    "occupation",
-    "relationship",
-    "race",
-    "sex",
-    "native_country",
-    "income",
+    *("stage", "gain", "loss", "workclass", "education", "marital_status"),
+    *("occupation", "relationship", "race", "sex", "native_country", "income"),
 ]
 PYSUBGROUP = """
 import sys, time, pandas, pysubgroup as ps
@@ -63,7 +53,8 @@ def measure():
             lambda x, y: stats.ttest_ind(hours[x], hours[y], equal_var=False, alternative="greater")),
         "Mann-Whitney": ("R(?c)[capital_gain] >[mann_whitney] R(not ?c)[capital_gain]", [ALL[0], *ALL[3:7]], 2, 200,
             lambda x, y: stats.mannwhitneyu(gain[x], gain[y], alternative="greater")),
-        "Pearson": ("correlated[pearson](R(?c)[age], R(?c)[hours_per_week])", ALL[3:9], 2, 100, lambda x, _: stats.pearsonr(age[x], hours[x])),
+        "Pearson": ("correlated[pearson](R(?c)[age], R(?c)[hours_per_week])", ALL[3:9], 2, 100,
+            lambda x, _: stats.pearsonr(age[x], hours[x])),
     }  # fmt: skip
     for name, (formula, names, longest, least, test) in tasks.items():
         query = f"{formula} and count(R(?c)) >= {least} where ?c = conj({', '.join(names)}, length = 1..{longest})"

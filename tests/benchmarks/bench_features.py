@@ -1,162 +1,16 @@
-"""Every feature, beside the plain pandas or SciPy way to do the same, on made-up tables of two sizes."""
+"""Tables of unusual shapes, output and reasoning, beside the plain pandas way where there is one."""
 
-import itertools
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 import pltr
 from tests.benchmarks import tables
+from tests.benchmarks.bench_searches import by_groups, counts
 from tests.benchmarks.harness import Timing, best, side_by_side
-
-X, Y = 'R(q1 = "v0")', 'R(q1 = "v1")'
-
-
-def hotelling(x, y):
-    difference, (m, k), n = x.mean() - y.mean(), x.shape, len(y)
-    t2 = (
-        difference
-        @ np.linalg.solve(((m - 1) * x.cov() + (n - 1) * y.cov()) / (m + n - 2), difference)
-        * m
-        * n
-        / (m + n)
-    )
-    return stats.f.sf(t2 * (m + n - k - 1) / (k * (m + n - 2)), k, m + n - k - 1)
-
-
-def formulas(t):
-    """Each formula, and the plain way."""
-
-    def two(column="y"):
-        return t.loc[t.q1 == "v0", column], t.loc[t.q1 == "v1", column]
-
-    def pair():
-        return two(["y", "z"])[0].T.to_numpy()
-
-    def three():
-        return [t.y[t.q0 == value] for value in ("v0", "v1", "v2")]
-
-    def z(x, y):
-        return stats.norm.sf((x.mean() - y.mean()) / np.sqrt(x.var() / len(x) + y.var() / len(y)))
-
-    return {
-        "z": (f"{X}[y] >[z] {Y}[y]", lambda: z(*two())),
-        "t": (f"{X}[y] >[t] {Y}[y]", lambda: stats.ttest_ind(*two(), alternative="greater")),
-        "welch": (f"{X}[y] >[welch] {Y}[y]", lambda: stats.ttest_ind(*two(), equal_var=False, alternative="greater")),
-        "mann_whitney": (f"{X}[y] >[mann_whitney] {Y}[y]", lambda: stats.mannwhitneyu(*two(), alternative="greater")),
-        "variance": (f"{X}[y] >[variance] {Y}[y]", lambda: stats.f.sf(np.divide(*(x.var() for x in two())), len(t), len(t))),
-        "ks": (f"{X}[y] !=[ks] {Y}[y]", lambda: stats.ks_2samp(*two())),
-        "proportion": (f"{X}[high] !=[proportion] {Y}[high]", lambda: stats.chi2_contingency(pd.crosstab(t.q1, t.high), correction=False)),
-        "hotelling": (f"{X}[y, z] !=[hotelling] {Y}[y, z]", lambda: hotelling(*two(["y", "z"]))),
-        "paired_t": (f"{X}[y] >[paired_t] {X}[z]", lambda: stats.ttest_rel(*pair())),
-        "wilcoxon": (f"{X}[y] >[wilcoxon] {X}[z]", lambda: stats.wilcoxon(*pair())),
-        "t of one sample": (f"{X}[y] >[t] 50", lambda: stats.ttest_1samp(t.y[t.q1 == "v0"], 50)),
-        **{name: (f"differs[{name}]({', '.join(f'R(q0 = {v!r})[y]' for v in ('v0', 'v1', 'v2'))})", lambda f=f: f(*three()))
-           for name, f in (("anova", stats.f_oneway), ("kruskal", stats.kruskal))},
-        **{name: (f"correlated[{name}]({X}[y], {X}[z])", lambda f=f: f(*pair()))
-           for name, f in (("pearson", stats.pearsonr), ("spearman", stats.spearmanr), ("kendall", stats.kendalltau))},
-        "chi2": ("dependent[chi2](R[q2], R[q3])", lambda: stats.chi2_contingency(pd.crosstab(t.q2, t.q3))),
-        "a comparison of means": (f"mean({X}[y]) > mean({Y}[y]) + 2", lambda: np.subtract(*(x.mean() for x in two())) > 2),
-        "a condition with arithmetic": ("count(R(y / z > 2.5)) > 10", lambda: (t.y / t.z > 2.5).sum() > 10),
-    }  # fmt: skip
-
-
-def evaluating(frame, size):
-    model, table = pltr.Model(R=frame), frame
-    for name, (formula, plain) in formulas(frame).items():
-
-        def fresh(formula=formula):
-            model.scope.relations["R"].cache = type(model.scope.relations["R"].cache)()
-            return model.eval(formula)
-
-        yield side_by_side(f"Evaluate {name}, {size}", fresh, "pandas, SciPy", plain, 1)
-    model.run("quantifier own = a / sqrt((a + b) * (a + c)) >= 0.1 and b < 9 * a")
-    for missing, quantifier in [
-        *((mode, "founded_lift(1.1, 5)") for mode in ("optimistic", "delete", "ignore", "secured")),
-        ("secured", "own"),
-    ]:
-        model.run(f'set missing = "{missing}"')
-        rule = partial(model.eval, f'R{{q0 = "v0" and q2 = "v1" ~[{quantifier}] q1 = "v0"}}')
-        yield side_by_side(
-            f"Evaluate a rule, {missing}, {quantifier}, {size}",
-            rule,
-            "pandas.crosstab",
-            lambda: pd.crosstab((table.q0 == "v0") & (table.q2 == "v1"), table.q1 == "v0"),
-            1,
-        )
-
-
-def by_groups(frame, names, longest, summarise):
-    """The plain way to mine: one `groupby` for each set of attributes."""
-    sets = [list(each) for k in range(1, longest + 1) for each in itertools.combinations(names, k)]
-    return lambda: [summarise(frame, each) for each in sets]
-
-
-def counts(frame, names):
-    table = frame.groupby([*names, "q1"], observed=True).size().unstack(fill_value=0)
-    return table[table.div(table.sum(axis=1), axis=0).ge(0.6) & table.ge(20)].stack()
-
-
-def searches(frame):
-    names = [f"q{k}" for k in (0, *range(2, 9))]
-    listed, few = ", ".join(names), ["q2", "q3", "q4"]
-    rules = f"R{{?x ~[QUANTIFIER] ?y}} where ?x = conj({listed}, length = 1..3), ?y = q1"
-    plain = by_groups(frame, names, 3, counts)
-    masks = {name: [(frame[name] == v).to_numpy() for v in frame[name].cat.categories] for name in [*names, "q1"]}
-    y, z = frame.y.to_numpy(), frame.z.to_numpy()
-
-    def disjunctions():
-        pairs = (p | q for one, other in itertools.combinations(names, 2) for p in masks[one] for q in masks[other])
-        return [(np.count_nonzero(x & goal), np.count_nonzero(x)) for x in pairs for goal in masks["q1"]]
-
-    def moments(frame, names):
-        x = frame.groupby(names, observed=True).y.agg(["count", "mean", "std"]).to_records()
-        rest = len(frame) - x["count"]
-        return stats.ttest_ind_from_stats(
-            x["mean"], x["std"], x["count"], (y.sum() - x["mean"] * x["count"]) / rest, y.std(), rest, equal_var=False
-        )
-
-    def each_group(test):
-        return lambda: [test(mask) for name in few for mask in masks[name]]
-
-    def shuffles():
-        random = np.random.default_rng(0)
-        return [by_groups(frame.assign(y=random.permutation(y)), few, 1, moments)() for _ in range(20)]
-
-    groups = f"where ?c = conj({listed}, length = 1..2)"
-    for missing in ("secured", "optimistic", "delete", "ignore"):
-        yield f"rules, {missing}", missing, rules.replace("QUANTIFIER", "founded_implication(0.6, 20)"), plain
-    for name, query, theirs in [
-        ("rules by lift", rules.replace("QUANTIFIER", "founded_lift(1.3, 20)"), plain),
-        ("rules by Fisher's test", rules.replace("QUANTIFIER", "fisher(0.001) and a >= 20"), plain),
-        ("rules by chi-square", rules.replace("QUANTIFIER", "chi_square(0.001) and a >= 20"), plain),
-        ("rules by a user's quantifier", rules.replace("QUANTIFIER", "a / sqrt((a + b) * (a + c)) >= 0.1 and a >= 20"), plain),
-        ("the top rules", rules.replace("QUANTIFIER", "a >= 20") + " with top = 20, by = leverage", plain),
-        ("improving rules", rules.replace("QUANTIFIER", "founded_implication(0.6, 20)") + ' with only = "improving"', plain),
-        ("disjunctions", f"R{{?x ~[founded_implication(0.6, 20)] ?y}} where ?x = disj({listed}, length = 2), ?y = q1", disjunctions),
-        ("conditional rules", f"R(?c){{?x ~[founded_lift(1.2, 20)] ?y}} where ?x = conj({listed}, length = 1..2), ?y = q1, ?c = q9",
-            by_groups(frame, names, 2, lambda frame, each: counts(frame, [*each, "q9"]))),
-        ("couples of rules", f"confidence(R(?u){{?c, ?y}}) - confidence(R(?v){{?c, ?y}}) >= 0.2 and count(R(?c)) >= 50 {groups}, ?y = q1, ?u, ?v = pairs(q9)",
-            by_groups(frame, names, 2, lambda frame, each: counts(frame, [*each, "q9"]))),
-        ("means", f"mean(R(?c)[y]) > mean(R[y]) + 1 and count(R(?c)) >= 20 {groups}".replace("q0, ", ""), by_groups(frame, names[1:], 2, lambda frame, each: frame.groupby(each, observed=True).y.agg(["mean", "count"]))),
-        ("Welch tests", f"R(?c)[y] >[welch] R(not ?c)[y] and count(R(?c)) >= 20 {groups}", by_groups(frame, names, 2, moments)),
-        ("pairs in contexts", f"R(?c and ?u)[y] >[welch] R(?c and ?v)[y] {groups}, ?u, ?v = pairs(q1)", by_groups(frame, names, 2, lambda frame, each: moments(frame, [*each, "q1"]))),
-        ("Kolmogorov-Smirnov tests", "R(?c)[y] >[ks] R(not ?c)[y] where ?c = one_of(q2, q3, q4)", each_group(lambda x: stats.ks_2samp(y[x], y[~x], alternative="less"))),
-        ("Spearman tests", "correlated[spearman](R(?c)[y], R(?c)[z]) where ?c = one_of(q2, q3, q4)", each_group(lambda x: stats.spearmanr(y[x], z[x]))),
-        ("with 20 permutations", 'R(?c)[y] >[welch] R(not ?c)[y] where ?c = one_of(q2, q3, q4) with correction = "permutation", permutations = 20', shuffles),
-    ]:  # fmt: skip
-        yield name, "secured", query, theirs
-
-
-def mining(frame, size):
-    model = pltr.Model(R=frame)
-    for name, missing, query, plain in searches(frame):
-        model.run(f'set missing = "{missing}"')
-        yield side_by_side(f"Mine {name}, {size}", partial(model.mine, query), "pandas, SciPy", plain, 1, 2)
 
 
 def shapes(folder):
@@ -264,10 +118,6 @@ def reasoning():
 
 
 def measure():
-    for rows, size in (2000, "2,000 rows"), (10**6, "1M rows"):
-        frame = tables.survey(rows, seed=7).assign(high=lambda frame: frame.y > 55)
-        yield from evaluating(frame, size)
-        yield from mining(frame, size)
     with tempfile.TemporaryDirectory() as folder:
         yield from shapes(Path(folder))
         yield from writing(Path(folder))

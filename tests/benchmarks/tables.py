@@ -69,6 +69,11 @@ def survey(rows, columns=12, seed=0):
     return pd.DataFrame(table | {"y": y, "z": np.round(y / 5 + random.normal(size=rows) * 10, 2)})
 
 
+def small_and_large():
+    for rows, size in (2000, "2,000 rows"), (10**6, "1M rows"):
+        yield size, survey(rows, seed=7).assign(high=lambda frame: frame.y > 55)
+
+
 def zipf_baskets(count, items, seed=0):
     """Lines of about ten items, the k-th commonest item being in about 1/k as many baskets as the first."""
     random = np.random.default_rng(seed)

@@ -7,15 +7,22 @@ import pltr
 from pltr.search.batches import fillings
 from tests import generate
 
+TESTS = "z", "t", "welch", "mann_whitney", "variance", "ks"
 SHAPES = [
-    *(f"R(?c)[y] {sign}[{test}] R(not ?c)[y]" for sign in (">", "!=") for test in ("z", "t", "welch", "mann_whitney", "variance", "ks")),
-    "R(?c)[y] <[welch, delta = 0.25] R(k = 1)[y]", "R(?c)[y] >[mann_whitney] R[y]",
+    *(f"R(?c)[y] {sign}[{test}] R(not ?c)[y]" for sign in (">", "!=") for test in TESTS),
+    "R(?c)[y] <[welch, delta = 0.25] R(k = 1)[y]",
+    "R(?c)[y] >[mann_whitney] R[y]",
     "R(?c)[y] >[mann_whitney, delta = 1] R[z]",
-    "R(?c)[C] >[proportion] R(not ?c)[C]", "R(?c)[z] >[t] 0.25", "R(?c)[z] <[z] 1", "R(?c)[z] >[wilcoxon] 0",
-    "R(?c)[y] >[paired_t] R(?c)[z]", "correlated[pearson](R(?c)[y], R(?c)[z])",
+    "R(?c)[C] >[proportion] R(not ?c)[C]",
+    "R(?c)[z] >[t] 0.25",
+    "R(?c)[z] <[z] 1",
+    "R(?c)[z] >[wilcoxon] 0",
+    "R(?c)[y] >[paired_t] R(?c)[z]",
+    "correlated[pearson](R(?c)[y], R(?c)[z])",
     "correlated[spearman](R(?c)[y], R(?c)[z])",
-    "differs[anova](R(?c)[y], R(not ?c)[y], R[y])", "R(?c)[z] >[t] 0 and count(R(?c)) >= 6",
-]  # fmt: skip
+    "differs[anova](R(?c)[y], R(not ?c)[y], R[y])",
+    "R(?c)[z] >[t] 0 and count(R(?c)) >= 6",
+]
 
 
 def noisy(random):
