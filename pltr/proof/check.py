@@ -26,8 +26,8 @@ from pltr.semantics import core
 _FEW_KINDS = 200
 _MOST_KINDS = 3000
 _MOST_RULES_TO_PAIR = 6
-_ROUNDS = (4, 10), (4, 300), (40, 30), (80, 10**4), (150, 10), (150, 100), (300, 30)
-"""For each search for a counter-model: its generations, and the most copies of a row that it starts with."""
+_ROUNDS = (1, 4, 10), (1, 4, 300), (1, 40, 30), (2, 40, 10**4), (6, 40, 10), (6, 40, 100), (2, 150, 30)
+"""For each search for a counter-model: its fresh starts, their generations, and the most copies of a row at first."""
 
 Answer = str | Witness | None
 """The reason that a claim is valid, or a counter-model, or neither."""
@@ -81,12 +81,13 @@ class _Attempt:
         if kinds.complete and not (question.lowering.linear and question.lowering.exact):
             self._add_criteria(question)
             yield self._solve(question, Theory.LINEAR, smt.EFFORT)
-        graded, lowering = self.evolution.graded, question.lowering
+        lowering = question.lowering
         theories = [Theory.LINEAR] * lowering.exact if lowering.linear else [Theory.REAL, Theory.EXACT]
-        for round, (generations, largest) in enumerate(_ROUNDS):
-            yield (
-                self._search(generations, min(largest, 100)) if graded else self._search(min(generations, 20), largest)
-            )
+        for round, (starts, generations, largest) in enumerate(_ROUNDS):
+            if self.evolution.graded:
+                yield from (self._search(generations, min(largest, 100)) for _ in range(starts))
+            else:
+                yield self._search(min(generations, 20), largest)
             for theory in theories if round % 2 else ():
                 yield self._solve(question, theory, smt.EFFORT * 4**round // 16)
 

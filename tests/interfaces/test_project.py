@@ -16,7 +16,7 @@ import pltr
 ROOT = Path(__file__).parents[2]
 CASES = [
     "eval-wages",
-    "eval-adult",
+    "eval-missing",
     "check",
     "mine-table5",
     "mine-section5",

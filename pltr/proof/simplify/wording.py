@@ -44,6 +44,8 @@ def _member(attribute: core.Attribute, categories: frozenset[Category], ignoring
 
     if inside == [True] or (inside == [False] and not (ignoring and domain.optional)):
         return name if inside[0] else nodes.Not(name)
+    if domain.kind is Kind.BOOLEAN and not outside and not ignoring:
+        return nodes.joined("or", (name, nodes.Not(name)))
     if len(inside) == 1:
         return nodes.Compare("=", name, value(inside[0]))
     if len(outside) == 1:
