@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 GOOD, BAD, OPEN = "good", "bad", "open"
@@ -56,11 +57,13 @@ def spelt(value: Any) -> str:
     return value
 
 
-def interval(lower: float, upper: float) -> str:
+def interval(lower: Fraction | float, upper: Fraction | float) -> str:
     """With enough digits that only 0 and 1 look like 0 and 1."""
 
-    def bound(x: float) -> str:
-        return f"{x:.{min(16, 2 - math.floor(math.log10(1 - x)))}f}".rstrip("0") if 0.99 < x < 1 else f"{x:.4g}"
+    def bound(x: Fraction | float) -> str:
+        if 0 < (rest := float(1 - x)) < 1e-6:
+            return f"1 - {rest:.2g}"
+        return f"{float(x):.{2 - math.floor(math.log10(rest))}f}".rstrip("0") if 0 < rest < 0.01 else f"{float(x):.4g}"
 
     return f"[{bound(lower)}, {bound(upper)}]"
 

@@ -30,10 +30,17 @@ def format_of(path: str | os.PathLike[str], format: str | None = None) -> str:
 
 
 def export(rules: Rules, path: str | os.PathLike[str], format: str | None = None) -> None:
-    write = {"csv": _csv, "jsonl": _json_lines, "parquet": saved.write, "pmml": pmml.write}.get(format_of(path, format))
-    write_atomically(
-        path, lambda file: write(rules, file) if write else _script(rules, file, Path(path).absolute().parent)
-    )
+    write = {"csv": _csv, "jsonl": _json_lines, "parquet": saved.write, "pltr": _script, "pmml": pmml.write}
+    chosen, folder = write[format_of(path, format)], Path(path).absolute().parent
+    rules = replace(rules, declarations=[_seen_from(folder, each) for each in rules.declarations])
+    write_atomically(path, lambda file: chosen(rules, file))
+
+
+def _seen_from(folder: Path, declaration: nodes.Node) -> nodes.Node:
+    """A file names its data by a relative path, so that it can move with them and tells nothing of the machine."""
+    if not isinstance(declaration, Load) or Path(declaration.path.value).drive != folder.drive:
+        return declaration
+    return replace(declaration, path=nodes.Text(os.path.relpath(declaration.path.value, folder)))
 
 
 def _batches(rules: Rules) -> list[slice]:
@@ -54,22 +61,13 @@ def _json_lines(rules: Rules, file: IO[bytes]) -> None:
         rules[batch].to_polars().write_ndjson(file)
 
 
-def _script(rules: Rules, file: IO[bytes], folder: Path) -> None:
+def _script(rules: Rules, file: IO[bytes]) -> None:
     """The declarations that the rules were found under, and then each rule."""
     declarations = rules.declarations
     loaded = {each.name.name for each in declarations if isinstance(each, Load)}
     lines = [
         f"# Run this with `--data {nodes.Name(name)}=FILE`." for name in rules.scope.relations if name not in loaded
     ]
-    for each in declarations:
-        moved = isinstance(each, Load) and Path(each.path.value).drive == folder.drive
-        lines.append(
-            str(
-                replace(each, path=nodes.Text(os.path.relpath(each.path.value, folder)))
-                if moved and isinstance(each, Load)
-                else each
-            )
-        )
-    file.write("\n".join([*lines, "", f"# {rules.query}", ""]).encode())
+    file.write("\n".join([*lines, *map(str, declarations), "", f"# {rules.query}", ""]).encode())
     for batch in _batches(rules):
         rules[batch].formulas.texts()["formula"].to_frame().write_csv(file, include_header=False, quote_style="never")

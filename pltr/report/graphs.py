@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import networkx as nx
 import numpy as np
@@ -17,8 +18,11 @@ from pltr.cosymmetric.diagrams import COVER, CYCLE, MISSING, Diagram, Edge
 from pltr.errors import LimitError
 
 _COLOURS = {COVER: "#3b4a5a", CYCLE: "#c62828", MISSING: "#b26a00"}
-_LETTER, _LINE, _GAP, _RISE = 0.078, 0.16, 0.45, 0.95  # inches
+_LETTER, _LINE, _GAP, _RISE = 0.078, 0.16, 0.7, 1.1  # inches
 _WRAP = 30
+_ARROW: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 11, "linewidth": 1}
+_TAG = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+_SHARES = np.array([0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8])
 
 
 def dot(diagram: Diagram) -> str:
@@ -48,21 +52,24 @@ def figure(diagram: Diagram) -> Figure:
         [np.add(places[k], np.multiply(way, sizes[k] if k < len(sizes) else 0) / 2) for k in places for way in (-1, 1)]
         or [[0, 0]]
     )
-    low = corners.min(axis=0) - 0.3
-    high = np.add(corners.max(axis=0), (0.3, 0.3 + 0.6 * any(edge.style == CYCLE for edge in diagram.edges)))
+    margin = np.array([0.3, 0.3 + 0.5 * any(edge.style == CYCLE for edge in diagram.edges)])
+    low, high = corners.min(axis=0) - margin, corners.max(axis=0) + margin
     picture = Figure(tuple(high - low))
     axes = picture.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.axis("off")
     box = {"boxstyle": "round,pad=0.5", "facecolor": "#eef3f8", "edgecolor": _COLOURS[COVER]}
-    boxes = [
-        axes.text(*places[k], label, ha="center", va="center", bbox=box, zorder=3).get_bbox_patch()
-        for k, label in enumerate(labels)
+    for k, label in enumerate(labels):
+        axes.text(*places[k], label, ha="center", va="center", bbox=box, zorder=3)
+    courses = [
+        _course(np.array([places[k] for k in route]), sizes[edge.above][1], sizes[edge.below][1])
+        for edge, route in zip(diagram.edges, routes, strict=True)
     ]
-    picture.draw_without_rendering()
-    taken: list[Any] = []
-    for edge, route in zip(diagram.edges, routes, strict=True):
-        points = np.array([places[k] for k in route])
-        _arrow(axes, edge, points, boxes, [sizes[edge.above][1], sizes[edge.below][1]], taken)
+    for edge, course in zip(diagram.edges, courses, strict=True):
+        dashes = "--" if edge.style == MISSING else "-"
+        axes.add_patch(FancyArrowPatch(path=course, color=_COLOURS[edge.style], linestyle=dashes, **_ARROW))
+    for edge, (x, y) in zip(diagram.edges, _spots(courses), strict=True):
+        if edge.label:
+            axes.text(x, y, edge.label, ha="center", va="center", fontsize=7.5, color=_COLOURS[edge.style], bbox=_TAG)
     axes.set_title(textwrap.fill(diagram.title, 80), fontsize=10)
     axes.text(0.5, 0, diagram.legend, transform=axes.transAxes, ha="center", va="top", fontsize=8, color="#555")
     return picture
@@ -108,45 +115,27 @@ def _layout(
     return {k: (x[k], float(y[d])) for k, d in depth.items()}, routes
 
 
-def _arrow(axes: Any, edge: Edge, points: Any, boxes: list[Any], heights: list[float], taken: list[Any]) -> None:
-    colour = _COLOURS[edge.style]
-    style: Any = {
-        "color": colour,
-        "linestyle": "--" if edge.style == MISSING else "-",
-        "arrowstyle": "-|>",
-        "mutation_scale": 11,
-        "linewidth": 1,
-    }
-    start, end = points[:2]
-    if start[1] == end[1]:  # within a cycle: an arc, above or below according to its direction
-        axes.add_patch(
-            FancyArrowPatch(
-                start,
-                end,
-                patchA=boxes[edge.above],
-                patchB=boxes[edge.below],
-                connectionstyle="arc3,rad=-0.35",
-                **style,
-            )
-        )
-        spots = [(start + end) / 2 + (0, 0.175 * (end[0] - start[0]))]
-    else:
-        points[0, 1], points[-1, 1] = points[0, 1] - heights[0] / 2, points[-1, 1] + heights[1] / 2
-        points[[0, -1], 0] += np.clip((points[[1, -2], 0] - points[[0, -1], 0]) / 8, -0.25, 0.25)
-        axes.add_patch(FancyArrowPatch(path=Path(points), **style))
-        spots = [points[0] + (points[1] - points[0]) * share for share in (0.5, 0.3, 0.7, 0.18, 0.82)]
+def _course(points: Any, first_height: float, last_height: float) -> Path:
+    """From the rim of one box to that of another. Within a cycle it is an arc, above or below by its direction."""
+    across, down = points[-1] - points[0]
+    if not down:
+        rims = points + np.sign(across) * np.array([[0.1, first_height / 2], [-0.1, last_height / 2]])
+        bend = np.add(rims.mean(axis=0), (0, np.clip(across / 2.5, -1, 1)))
+        return Path([rims[0], bend, rims[1]], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
+    points[[0, -1], 1] += -first_height / 2, last_height / 2
+    points[[0, -1], 0] += np.clip((points[[1, -2], 0] - points[[0, -1], 0]) / 8, -0.25, 0.25)
+    return Path(points)
 
-    def room(spot: Any) -> float:
-        return min([1.0, *(np.abs((spot - other) / (0.6, 0.18)).max() for other in taken)])
 
-    taken.append(spot := max(spots, key=room))
-    if edge.label:
-        axes.text(
-            *spot,
-            edge.label,
-            ha="center",
-            va="center",
-            fontsize=7.5,
-            color=colour,
-            bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
-        )
+def _spots(courses: list[Path]) -> Iterator[Any]:
+    """A place for each arrow's label: on its first stretch, clear of the other labels and then of the other arrows."""
+    places = np.array([[curve for curve, _ in cast(Any, course).iter_bezier()][1](_SHARES) for course in courses])
+    taken = np.empty((0, 2))
+
+    def room(spots: Any, others: Any) -> Any:
+        return np.abs((spots[:, None] - others) / (0.6, 0.18)).max(axis=2).min(axis=1, initial=1)
+
+    for k, spots in enumerate(places):
+        spot = spots[np.argmax(4 * room(spots, taken) + room(spots, np.delete(places, k, axis=0).reshape(-1, 2)))]
+        taken = np.vstack([taken, spot])
+        yield spot

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import IO, Any
 
 from pltr.errors import DataError
 from pltr.search.results.rules import Rules
 from pltr.semantics.declarations import declare
 from pltr.semantics.scope import Scope
+from pltr.syntax.nodes import Node, Text
 from pltr.syntax.parser import parse_expression, parse_script
-from pltr.syntax.statements import Define
+from pltr.syntax.statements import Define, Load
 
 VERSION = 1
 _KEY = "pltr"
@@ -50,6 +52,12 @@ def write(rules: Rules, file: IO[bytes]) -> None:
     rules.to_polars().write_parquet(file, metadata={_KEY: json.dumps(facts)}, compression_level=1)
 
 
+def _anchored(declaration: Node, folder: Path) -> Node:
+    if not isinstance(declaration, Load):
+        return declaration
+    return replace(declaration, path=Text(os.path.normpath(folder / declaration.path.value)))
+
+
 def load_rules(path: str | os.PathLike[str]) -> Rules:
     """The rules that `Rules.export` wrote as Parquet. No other file is read, so they have no data behind them."""
     import polars as pl
@@ -64,7 +72,8 @@ def load_rules(path: str | os.PathLike[str]) -> Rules:
                 )
             file.seek(0)
             table = pl.read_parquet(file)
-        declarations, scope = parse_script(facts["declarations"], str(path)).statements, Scope()
+        stored, scope = parse_script(facts["declarations"], str(path)).statements, Scope()
+        declarations = [_anchored(each, Path(path).absolute().parent) for each in stored]
         for statement in declarations:
             scope = (declare(statement, scope) if isinstance(statement, Define) else None) or scope
         return Rules(

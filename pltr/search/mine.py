@@ -56,7 +56,8 @@ def mine(task: Task, client: Any = None, progress: Progress | None = None) -> Ru
             found = Found.concatenate(parts)
         found, dropped = reduce.reduce(task, found, runner)
     if harvest.by and (options.top or options.by or tested is not None):
-        found = found.take(measures.best(measures.scores(harvest.by, found.columns, task.scope), options.top))
+        scores = measures.scores(harvest.by, found.columns, task.scope)
+        found = found.take(measures.best(scores, found.columns, options.top))
     explained = None if dropped is None else Rules.of(Mined(task, dropped))
     return Rules.of(Mined(task, found), tested=tested, unconfirmed=unconfirmed, work=harvest.work, explained=explained)
 

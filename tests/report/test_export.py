@@ -51,6 +51,15 @@ def test_parquet_loads_again(wages, tmp_path, query):
     assert repr(loaded.top(3)) == repr(rules.top(3))
 
 
+def test_a_saved_rule_set_finds_its_data_after_they_move_together(tmp_path):
+    (folder := tmp_path / "private").mkdir()
+    (folder / "table.csv").write_text("g,h\nu,v\n")
+    pltr.Model(R=folder / "table.csv").mine("count(R(?c)) > 0 where ?c = g").export(folder / "rules.parquet")
+    assert b"private" not in (folder / "rules.parquet").read_bytes()
+    pltr.load_rules(folder.rename(tmp_path / "moved") / "rules.parquet").export(tmp_path / "rules.pltr")
+    assert [value.lower for value in pltr.Model().run(tmp_path / "rules.pltr")] == [1]
+
+
 def test_a_rule_set_of_format_version_1_opens():
     rules = pltr.load_rules(Path(__file__).with_name("version-1.parquet"))
     assert [(rule["?x"], rule.a, rule.own) for rule in rules.filter("own > 0")] == [('g = "u"', 2, 2)]

@@ -101,3 +101,7 @@ def test_the_cards_of_atoms_stay_within_their_bound(wages):
     for age in range(100):
         wages.eval(f"count(R(age = {age})) > 0")
     assert 0 < cache.used <= 5000
+
+
+def test_a_tiny_p_value_is_not_shown_as_certainty(wages):
+    assert "[1 - 1.4e-102, 1]" in repr(wages.eval("R[wage] >[t] 3"))

@@ -34,7 +34,8 @@ function filter(text, header) {
 
 function rulesTable(box) {
   const { header, rows } = JSON.parse(box.firstChild.textContent);
-  const input = element("input", box, { type: "search", placeholder: `Filter by words, or as in ${header[0]} > 0.5` });
+  const example = header.includes("lift") ? "lift > 2" : header.includes("p_value") ? "p_value < 0.001" : `${header[0]} > 10`;
+  const input = element("input", box, { type: "search", placeholder: `Filter by words, or as in ${example}` });
   const nav = element("nav", box);
   const [back, status, on] = [["button", "‹"], ["span", ""], ["button", "›"]].map(([tag, textContent]) => element(tag, nav, { textContent }));
   const table = element("table", element("div", box, { className: "grid" }));

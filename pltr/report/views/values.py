@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 from pltr.data import dates
@@ -38,18 +39,20 @@ _UNDER = {
 
 def value(result: Value) -> Iterator[Block]:
     yield Heading(Formula(result.formula))
-    yield truth(result.lower, result.upper)
+    yield truth(result.interval.lower, result.interval.upper)
     alone = isinstance(result.resolved, core.Atom)
     for evidence in result.evidence:
         if not alone or evidence.formula != result.formula:
-            yield Line(Formula(evidence.formula), interval(evidence.lower, evidence.upper) * (not alone))
+            yield Line(
+                Formula(evidence.formula), "" if alone else interval(evidence.interval.lower, evidence.interval.upper)
+            )
         for block in _why(evidence):
             yield block if alone or isinstance(block, Picture | Heading) else block._replace(depth=2)
 
 
-def truth(lower: float, upper: float) -> Line:
+def truth(lower: Fraction | float, upper: Fraction | float) -> Line:
     words = {(1, 1): "true", (0, 0): "false", (0, 1): "nothing is known"}.get((lower, upper))  # type: ignore[arg-type]
-    tone = GOOD if lower >= 0.95 else BAD if upper <= 0.05 else OPEN
+    tone = GOOD if float(lower) >= 0.95 else BAD if float(upper) <= 0.05 else OPEN
     return Line(
         words
         or {GOOD: "true at the level 0.95", BAD: "false at the level 0.95", OPEN: "not shown at the level 0.95"}[tone],

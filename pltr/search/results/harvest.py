@@ -35,7 +35,7 @@ class Harvest:
     def gather(self, found: Found) -> Found:
         if self.top and self.by and len(found):
             scores = measures.scores(self.by, found.columns, self.task.scope)
-            kept = np.sort(measures.best(scores, self.top))
+            kept = np.sort(measures.best(scores, found.columns, self.top))
             kept = kept[scores[kept] >= self.threshold]
             self._best = np.sort(np.append(self._best, scores[kept]))[-self.top :]
             found = found.take(kept)

@@ -91,12 +91,13 @@ def scores(node: Node, columns: Columns, scope: Scope) -> Any:
     return np.where(np.isnan(values), -np.inf, values)
 
 
-def best(scores: Any, count: int | None = None) -> Any:
-    """The positions of the greatest scores, in falling order. Ties keep their order."""
+def best(scores: Any, columns: Columns, count: int | None = None) -> Any:
+    """The positions of the greatest scores, in falling order. Of tied rules, those that more rows support go first."""
     chosen = np.arange(len(scores))
     if count is not None and 0 < count < len(scores):
         chosen = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-    return chosen[np.argsort(-scores[chosen], kind="stable")][:count]
+    support = [-columns["a"][chosen].astype(np.int64)] if "a" in columns else []
+    return chosen[np.lexsort([*support, -scores[chosen]])][:count]
 
 
 @lru_cache(256)

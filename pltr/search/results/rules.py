@@ -156,7 +156,7 @@ class Rules(Result):
         scores = measures.scores(ranking, self.columns, self.scope)
         scores = scores if descending else np.where(scores > -np.inf, -scores, scores)
         extra = [] if str(ranking) in (*self.shown, *self.columns) else [str(ranking)]
-        return replace(self[measures.best(scores, count)], shown=[*self.shown, *extra], ranking=ranking)
+        return replace(self[measures.best(scores, self.columns, count)], shown=[*self.shown, *extra], ranking=ranking)
 
     def numbers(self, *more: str) -> dict[str, Any]:
         """Every column but the formulas and the holes, with any more measures."""
