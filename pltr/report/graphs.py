@@ -14,7 +14,7 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
 
 from pltr import limits
-from pltr.cosymmetric.diagrams import COVER, CYCLE, MISSING, Diagram, Edge
+from pltr.cosymmetric.diagrams import COVER, CYCLE, MISSING, Diagram
 from pltr.errors import LimitError
 
 _COLOURS = {COVER: "#3b4a5a", CYCLE: "#c62828", MISSING: "#b26a00"}

@@ -123,3 +123,15 @@ def test_only_the_sub_rules_that_differ_from_their_general_rules():
     distinct = [rule["?c"] for rule in model.mine(QUERY + 'only = "distinct"') if "g1" in rule["?c"]]
     assert len(narrower) == 10
     assert set(distinct) == {'g1 = "a"', *(f'g1 = "a" and g2 = "{category}"' for category in "abc")}
+
+
+@pytest.mark.parametrize("rest", ["R(not ?c)", 'R(g3 = "a")'])
+def test_sub_rules_do_not_depend_on_the_side_that_the_group_stands_on(rest):
+    model = pltr.Model(R=pltr.planted(4000, {'g1 = "a"': 0.5, 'g1 = "a" and g2 = "b"': 1}, seed=1))
+    model.run("derive R.w = -y")
+    formulas = f"R(?c)[y] >[welch] {rest}[y]", f"R(?c)[w] <[welch] {rest}[w]", f"{rest}[w] >[welch] R(?c)[w]"
+    found = [
+        [rule["?c"] for rule in model.mine(f'{formula} where ?c = conj(g1, g2, g4) with only = "distinct"')]
+        for formula in formulas
+    ]
+    assert found[0] == found[1] == found[2] and 'g1 = "a" and g2 = "b"' in found[0]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pltr.errors import MeaningError
+from pltr.search import shapes
 from pltr.search.results import measures, subsets
 from pltr.search.results.found import Filling, Found
 from pltr.search.runner import Runner
@@ -21,22 +22,27 @@ from pltr.trees import find, rewrite
 _AGAINST_A_GROUP = {"z": "z", "wilcoxon": "mann_whitney"}
 
 
+def _group(task: Task, test: core.Test) -> core.Term | None:
+    """The sample that a longer cedent makes smaller, on whichever side of the test it stands."""
+    narrowed = (x for x in test.samples if any(shapes.narrows(hole, core.Count(x)) for hole in task.free))
+    return next(narrowed, None) if test.predicate.design in (Design.TWO_SAMPLES, Design.ONE_SAMPLE) else None
+
+
 def _hole(task: Task) -> str | None:
-    """The hole that is generalised: the antecedent's, or the first sample's."""
-    place: object
+    """The hole that is generalised: the antecedent's, or the group's."""
     if task.options.only == "distinct":
-        test = family.sole_test(task.formula)
-        place = test.samples[0] if test and test.predicate.design in (Design.TWO_SAMPLES, Design.ONE_SAMPLE) else None
+        group = (test := family.sole_test(task.formula)) and _group(task, test)
+        holes = [hole for hole in task.free if group and shapes.narrows(hole, core.Count(group))]
     else:
-        place = next((rule.table.antecedent for rule in find(task.formula, core.Rule)), None)
-    holes = [hole.name for hole in find(place, core.Hole) if hole.name in task.free] if place else []
+        antecedents = [rule.table.antecedent for rule in find(task.formula, core.Rule)[:1]]
+        holes = [hole.name for each in antecedents for hole in find(each, core.Hole) if hole.name in task.free]
     return next((hole for hole in holes if not items.disjunctions(task.spaces[hole].whole)), None)
 
 
 def validate(task: Task) -> None:
     if _hole(task) is None:
         needed = (
-            "one test of groups, with a conjunction in its first sample"
+            "one test of groups, with a conjunction that selects one of them"
             if task.options.only == "distinct"
             else "a 4ft rule with a conjunction in its antecedent"
         )
@@ -79,8 +85,8 @@ def distinct(task: Task, found: Found, runner: Runner) -> Any:
     p = np.ones(len(both))
     for k, variant in enumerate(task.variants):
         test, own = family.sole_test(variant.formula), both.columns["variant"] == k
-        assert test
-        group = test.samples[0]
+        group = test and _group(task, test)
+        assert test and group
         wider = rewrite(group, lambda node: core.Hole(hole + "'") if node == core.Hole(hole) else None)
         against_the_rest = core.Test(
             _of_two_groups(task, test.predicate),
