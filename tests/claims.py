@@ -21,13 +21,11 @@ def claim(random):
         changes = [
             ("}", f" or ({atoms[0]})}}"),
             (" ~", f" and ({atoms[1]}) ~"),
-            (atoms[0], atoms[1]),
-            (quantifiers[0], quantifiers[-1]),
+            (f"[{quantifiers[0]}]", f"[{quantifiers[-1]}]"),
+            ("] ", "] not not "),
+            (premises[0], f"({premises[0]}) or ({conclusion})"),
         ]
-        changes += [("]" + " ", "] not not "), (premises[0], f"({premises[0]}) or ({conclusion})")]
-        conclusion = premises[0].replace(
-            *random.choice(changes[:1] * ("in {" not in premises[0]) + changes[1:2] + changes[3:]), 1
-        )
+        conclusion = premises[0].replace(*random.choice(changes["in {" in premises[0] :]), 1)
     form = random.choice(["|=", "|=", "|=", "at", "strictly", "==="])
     return premises, conclusion, "|=" if form == "===" and len(premises) != 1 else form
 

@@ -68,11 +68,7 @@ def formulas(t):
 def evaluating(frame, size):
     model, table = pltr.Model(R=frame), frame
     for name, (formula, plain) in formulas(frame).items():
-
-        def fresh(formula=formula):
-            model.scope.relations["R"].cache = type(model.scope.relations["R"].cache)()
-            return model.eval(formula)
-
+        fresh = partial(tables.afresh, model, formula)
         yield side_by_side(f"Evaluate {name}, {size}", fresh, "pandas, SciPy", plain, 1)
     model.run("quantifier own = a / sqrt((a + b) * (a + c)) >= 0.1 and b < 9 * a")
     for missing, quantifier in [

@@ -24,6 +24,13 @@ def adult(missing="secured"):
     return model
 
 
+def afresh(model, script):
+    """Run a script with no cards in the cache."""
+    relation = model.scope.relations["R"]
+    relation.cache = type(relation.cache)()
+    return model.run(script)
+
+
 def frame_of(model, discrete=True):
     """A model's relation R for pandas: its categorical attributes, or all of them."""
     columns = model.scope.relations["R"].columns

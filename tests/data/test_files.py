@@ -215,3 +215,10 @@ def test_baskets_from_lines_and_from_a_long_table(tmp_path):
     (long := tmp_path / "long.csv").write_text("receipt;article\n7;milk\n8;milk\n7;rye bread\n7;milk\n")
     for model in pltr.Model(R=lines), pltr.Model().load("R", long, basket="receipt", item="article"):
         assert contents(model) == {"milk": [True, True], "rye bread": [True, False]}
+
+
+def test_points_beside_quoted_decimal_commas_may_group_thousands(tmp_path):
+    (path := tmp_path / "table.csv").write_text('x,y\n"5,1",43.190\n"4,95",70.338\n')
+    with pytest.raises(pltr.DataError, match="may group thousands"):
+        pltr.Model(R=path)
+    assert pltr.Model().load("R", path, decimal=",").eval("sum(R[y]) = 113528").lower == 1

@@ -16,6 +16,8 @@ MISTAKES = {
     "R[wage] >[welsh] R[age]": ("welsh", "did you mean `welch`?"),
     "R >[welch] R[age]": ("R", "a sample of one attribute"),
     "R[gender] >[t] R[age]": ("R[gender]", "`gender` holds categories"),
+    "R[union] >[proportion] R[married]": ("R[union]", 'derive R.hit = union = "yes"'),
+    "mine count(R(?c)) > 1 where ?c = cut(age, bins = 2)": ("cut(age, bins = 2)", "derive it first"),
     "R[age] >[hotelling] R[age]": ("R[age] >[hotelling] R[age]", "has no direction"),
     "R[age] >[t, detla = 1] R[age]": ("detla", "did you mean `delta`?"),
     "R[wage] > R[age]": ("R[wage]", "compare samples with a test"),

@@ -59,7 +59,7 @@ def _mark(words: Words, point: pl.Series, comma: pl.Series, elsewhere: set[str],
     if (point != comma).any():
         return "." if (point & ~comma).sum() >= (comma & ~point).sum() else ","
     doubtful = words.texts.str.contains("[.,]" if separator == ";" or "," in elsewhere else ",")
-    if len(elsewhere) == 1 and (separator != "," or "," in elsewhere):
+    if len(elsewhere) == 1 and (separator != "," or ("," in elsewhere and not words.texts.str.contains(r"\.").any())):
         return next(iter(elsewhere))
     if doubtful.any():
         hint = 'name the decimal mark: `with decimal = ","` or `with decimal = "."`'

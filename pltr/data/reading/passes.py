@@ -60,8 +60,12 @@ def _guess(k: int, grid: Grid, options: ReadOptions) -> _Guess | None:
         return None
     if all(map(_INTEGER.fullmatch, cells)):
         return _Guess(pl.Int64, words)
-    may_group = options.decimal is None and grid.separator != "," and all(map(_THOUSANDS.fullmatch, cells))
+    may_group = options.decimal is None and all(map(_THOUSANDS.fullmatch, cells)) and _may_have_decimal_commas(grid)
     return None if options.decimal == "," or may_group else _Guess(pl.Float64, words)
+
+
+def _may_have_decimal_commas(grid: Grid) -> bool:
+    return grid.separator != "," or any("," in cell for row in grid.sample for cell in row)
 
 
 def _one_pass(

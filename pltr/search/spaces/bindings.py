@@ -133,6 +133,8 @@ class SpaceReader:
             return self._coefficients(node, name, scope)
         if name == "pairs":
             raise MeaningError("`pairs` fills two holes", node.span, "write `?u, ?v = pairs(...)`")
+        if name == "cut":
+            raise MeaningError("`cut` makes an attribute", node.span, f"derive it first: `derive R.band = {node}`")
         if name not in _MODIFIERS:
             assert isinstance(node.target, nodes.Name)
             raise unknown(node.target, "search space", [*_JOINS, *COEFFICIENTS, *_MODIFIERS, "pairs"])

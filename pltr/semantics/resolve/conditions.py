@@ -29,7 +29,8 @@ def resolve_attribute(node: Node, schema: Schema, scope: Scope) -> core.Attribut
     reader = Conditions(schema)
     node, scope = reader.expand(node, scope)
     if not isinstance(node, nodes.Name):
-        hint = "an attribute's name takes no quotes, or else backticks" if isinstance(node, nodes.Text) else None
+        quoted = isinstance(node, nodes.Text)
+        hint = "an attribute's name takes no quotes, or else backticks" if quoted else "`derive` one from it first"
         raise unexpected(node, "an attribute", hint)
     if node.name not in schema:
         raise unknown(node, "attribute", list(schema))
