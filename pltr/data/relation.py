@@ -37,7 +37,7 @@ class Column:
     def known_values(self) -> NDArray[Any]:
         return self.values if self.known is None else self.values[self.known]
 
-    def take(self, rows: NDArray[Any]) -> Column:
+    def take(self, rows: NDArray[Any] | slice) -> Column:
         return Column(self.domain, self.values[rows], None if self.known is None else self.known[rows])
 
     def among(self, categories: Collection[Category]) -> NDArray[np.bool_]:

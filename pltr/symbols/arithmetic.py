@@ -221,12 +221,26 @@ def _compare(comparison: Comparison, columns: Values) -> Any:
             return _against_constant(MIRRORED[sign], columns[right], number)
         case Variable(), Variable() if _comparable(columns[left], columns[right]):
             return _ordered(sign, columns[left], columns[right])
-    size = len(next(iter(columns.values())))
     comparison, conditions = Comparison(sign, left, right), domain(left, right)
-    chunks = (
-        {variable: x[start : start + _CHUNK] for variable, x in columns.items()} for start in range(0, size, _CHUNK)
-    )
-    return np.concatenate([_compare_chunk(comparison, conditions, chunk) for chunk in chunks])
+
+    def of(rows: Any) -> Values:
+        return {variable: x[rows] for variable, x in columns.items()}
+
+    size = len(next(iter(columns.values())))
+    answers, clear = np.empty(size, np.bool_), np.ones(size, np.bool_)
+    for chunk in _chunks(size):
+        if (estimate := _in_floats(comparison, of(chunk))) is None:
+            answers[chunk] = _carefully(comparison, conditions, of(chunk))
+        else:
+            answers[chunk], clear[chunk] = estimate
+    close = np.flatnonzero(~clear)
+    for chunk in _chunks(len(close)):
+        answers[close[chunk]] = _carefully(comparison, conditions, of(close[chunk]))
+    return answers
+
+
+def _chunks(size: int) -> Iterator[slice]:
+    return (slice(start, start + _CHUNK) for start in range(0, size, _CHUNK))
 
 
 def _comparable(x: NDArray[Any], y: NDArray[Any]) -> bool:
@@ -248,15 +262,6 @@ def _against_constant(sign: str, column: NDArray[Any], number: Fraction) -> Any:
     if sign in ("=", "!="):
         return sign == "!=" and column == column
     return OPERATORS[sign[0] + ("=" if OPERATORS[sign](side, 0) else "")](column, near)
-
-
-def _compare_chunk(comparison: Comparison, conditions: tuple[Proposition, ...], columns: Values) -> Mask:
-    if (estimate := _in_floats(comparison, columns)) is None:
-        return _carefully(comparison, conditions, columns)
-    answers, clear = estimate
-    if len(rows := np.flatnonzero(~clear)):
-        answers[rows] = _carefully(comparison, conditions, {variable: x[rows] for variable, x in columns.items()})
-    return answers
 
 
 def _in_floats(comparison: Comparison, columns: Values) -> tuple[Mask, Mask] | None:

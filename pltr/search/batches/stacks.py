@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pltr.data.cards import Card, Cards
-from pltr.data.relation import Relation
+from pltr.data.excerpts import Window
 from pltr.search.results.found import Found
 from pltr.search.spaces.literals import Literals
 from pltr.search.spaces.space import Part, Space
@@ -19,6 +19,7 @@ from pltr.semantics.rows import Database
 from pltr.symbols.expressions import Proposition
 
 _BATCH_BYTES = 2**20
+WINDOW_WORDS = 2**11
 
 
 def literal_cards(literals: Literals, ids: NDArray[Any], database: Database, name: str) -> Cards:
@@ -121,11 +122,19 @@ class Stacks:
 
     def batches(self) -> Iterator[tuple[int, Filled]]:
         """Each batch's size and its database. A batch's stacks fit in the processor's cache. There is at least one."""
-        step = max(1, _BATCH_BYTES // (8 * _words(self.database.relations, self.task)))
+        relations = self.database.relations
+        used = [self.task.relation[0]] if self.task.relation else relations
+        step = max(1, _BATCH_BYTES // (8 * max(1, *(len(relations[name].everything) for name in used))))
         for start in range(0, max(1, len(self.found)), step):
             yield min(step, len(self.found) - start), Filled(self.database, _Slice(self, slice(start, start + step)))
 
-
-def _words(relations: Mapping[str, Relation], task: Task) -> int:
-    used = [task.relation[1]] if task.relation else relations.values()
-    return max(1, *(len(relation.everything) for relation in used))
+    def windows(self) -> Iterator[tuple[slice, Stacks]]:
+        """The same fillings on each run of the rows that is short enough for its values to stay in the cache."""
+        assert self.task.relation
+        name, relation = self.task.relation
+        if len(relation.everything) <= WINDOW_WORDS:
+            yield slice(None), self
+            return
+        for start in range(0, len(relation.everything), WINDOW_WORDS):
+            window = Window(relation, start, start + WINDOW_WORDS)
+            yield window.rows, Stacks(self.task, self.found, Database({name: window}, self.database.settings))

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from pltr.data import cards
-from pltr.data.relation import Column, Relation
+from pltr.data.excerpts import Excerpt
+from pltr.data.relation import Relation
 from pltr.search.batches.stacks import Stacks
+from pltr.search.task import Task
 from pltr.semantics import core
 from pltr.semantics.rows import Database
 from pltr.semantics.samples import sample_cards
@@ -19,6 +22,12 @@ from pltr.symbols.statistics.moments import Comoments, Moments
 
 Values = Sequence[Any]
 """For each sample of a test, a number for every row of the relation."""
+Groups = Sequence[Sequence[core.Term]]
+"""The terms of a group are drawn together."""
+Summarise = Callable[[Stacks], tuple[Any, list[Any]]]
+"""Gives a test's summary, and the sizes of its samples."""
+_Pair = tuple[Moments, Moments, Any]
+"""Of two attributes of the same rows, with the sum of the products of their deviations."""
 
 
 def values_of(terms: Sequence[core.Term], relation: Relation) -> Values:
@@ -28,34 +37,14 @@ def values_of(terms: Sequence[core.Term], relation: Relation) -> Values:
     return [floats[next(iter(term.schema))] for term in terms]
 
 
-def summariser(test: core.Test) -> Callable[[Stacks, Values], tuple[Any, list[Any]]] | None:
-    """A function that gives the test's summary and its samples' sizes, if there is a kernel for that."""
-    summarise, samples = test.predicate.summarise, test.samples
-
-    def each(stacks: Stacks, values: Values) -> tuple[Any, list[Any]]:
-        found = _moments(stacks, [[term] for term in samples], values)
-        return found, [one.n for one in found]
-
-    def differences(stacks: Stacks, values: Values) -> tuple[Any, list[Any]]:
-        found = _moments(stacks, [samples], [values[0] - values[1]])
-        return found, [found[0].n]
-
-    def pairs(stacks: Stacks, values: Values) -> tuple[Any, list[Any]]:
-        return (found := _comoments(stacks, samples, values)), [found.n]
-
-    def ranked(stacks: Stacks, values: Values) -> tuple[Any, list[Any]]:
-        return (found := _rank_sums(stacks, samples, values[0])), [found.m, found.n]
-
-    if summarise is ranks.rank_sums:
-        return ranked if not test.hypothesis.delta and list(samples[0].schema) == list(samples[1].schema) else None
+def summariser(test: core.Test) -> Callable[[Task, core.Test, Values], Summarise] | None:
+    """What prepares the kernels for a test on some values, if there is a kernel for it."""
     if test.predicate.score is moment_tests.anova:
         return None
-    kernels: dict[Any, Any] = {
-        moment_tests.of_each: each,
-        moment_tests.of_differences: differences,
-        moment_tests.of_pairs: pairs,
-    }
-    return kernels.get(summarise)
+    if test.predicate.summarise is ranks.rank_sums:
+        one_column = list(test.samples[0].schema) == list(test.samples[1].schema)
+        return _ranked if one_column and not test.hypothesis.delta else None
+    return _OF_MOMENTS.get(test.predicate.summarise)
 
 
 def moments(stacks: Stacks, terms: Sequence[core.Term]) -> Moments:
@@ -63,23 +52,85 @@ def moments(stacks: Stacks, terms: Sequence[core.Term]) -> Moments:
     return _moments(stacks, [terms], values_of(terms, stacks.task.relation[1]))[0]
 
 
-def _samples(stacks: Stacks, groups: Sequence[Sequence[core.Term]]) -> Iterator[tuple[int, list[Any]]]:
+def _each(task: Task, test: core.Test, values: Values) -> Summarise:
+    return lambda stacks: _sized(_moments(stacks, [[term] for term in test.samples], values))
+
+
+def _differences(task: Task, test: core.Test, values: Values) -> Summarise:
+    differences = [values[0] - values[1]]
+    return lambda stacks: _sized(_moments(stacks, [test.samples], differences))
+
+
+def _sized(found: list[Moments]) -> tuple[Any, list[Any]]:
+    return found, [each.n for each in found]
+
+
+def _pairs(task: Task, test: core.Test, values: Values) -> Summarise:
+    def summarise(stacks: Stacks) -> tuple[Any, list[Any]]:
+        parts = (_comoments(window, test.samples, [x[rows] for x in values]) for rows, window in stacks.windows())
+        x, y, products = reduce(_joined_pairs, parts)
+        return Comoments(x.n, x.squares, y.squares, products), [x.n]
+
+    return summarise
+
+
+def _ranked(task: Task, test: core.Test, values: Values) -> Summarise:
+    """The rows are sorted once, so that the ranks of a sample are the places of its bits."""
+    assert task.relation
+    (name, relation), order = task.relation, np.argsort(values[0])
+    edges = np.flatnonzero(np.diff(values[0][order], prepend=np.nan, append=np.nan) != 0)
+    sizes = np.diff(edges)
+    runs, untied = np.column_stack([edges[:-1], edges[1:]])[sizes > 1], cards.pack(np.repeat(sizes == 1, sizes))
+    by_value = Database({name: Excerpt(relation, order)}, task.scope.settings)
+
+    def summarise(stacks: Stacks) -> tuple[Any, list[Any]]:
+        from pltr.search.kernels import sums
+
+        totals, parts = np.empty((2, len(untied) + 1), np.int64), []
+        for size, samples in _samples(Stacks(task, stacks.found, by_value), [[term] for term in test.samples]):
+            x, y = (stack if len(stack) == size else np.repeat(stack, size, axis=0) for stack in samples)
+            sums.rank_sums(
+                x, y, _read_only(untied.view(np.int64)), _read_only(runs), totals, out := np.empty((4, size))
+            )
+            parts.append(out)
+        found = ranks.RankSums(*np.hstack(parts))
+        return found, [found.m, found.n]
+
+    return summarise
+
+
+_OF_MOMENTS: dict[Any, Any] = {
+    moment_tests.of_each: _each,
+    moment_tests.of_differences: _differences,
+    moment_tests.of_pairs: _pairs,
+}
+
+
+def _samples(stacks: Stacks, groups: Groups) -> Iterator[tuple[int, list[Any]]]:
     """For each batch: its size, and a stack for each group of terms, or one card if the group has no hole."""
     for size, database in stacks.batches():
         found = (next(iter(sample_cards(terms, database).values())) for terms in groups)
         yield size, [np.ascontiguousarray(np.atleast_2d(card)).view(np.int64) for card in found]
 
 
-def _moments(stacks: Stacks, groups: Sequence[Sequence[core.Term]], values: Values) -> list[Moments]:
+def _moments(stacks: Stacks, groups: Groups, values: Values) -> list[Moments]:
+    parts = (_moments_within(window, groups, values, rows) for rows, window in stacks.windows())
+    return reduce(lambda one, other: list(map(Moments.joined, one, other)), parts)
+
+
+def _moments_within(stacks: Stacks, groups: Groups, values: Values, rows: slice) -> list[Moments]:
     from pltr.search.kernels import sums
 
-    wholes = {id(column): _whole(column) for column in values}
+    wholes = {key: _whole(column[rows]) for key, column in {id(x): x for x in values}.items()}
     parts: list[list[Any]] = [[] for _ in groups]
     for size, samples in _samples(stacks, groups):
-        for stack, column, found in zip(samples, values, parts, strict=True):
+        earlier: dict[tuple[int, int], tuple[Any, Any]] = {}
+        for k in sorted(range(len(groups)), key=lambda k: cards.count(samples[k][:1].view(np.uint64)).sum()):
+            stack, column, out = samples[k], values[k], np.empty((4, len(samples[k])))
             known, whole = wholes[id(column)]
-            sums.moments(stack, known, _read_only(column), whole, out := np.empty((4, len(stack))))
-            found.append(np.broadcast_to(out, (4, size)))
+            others = earlier.setdefault((id(column), len(stack)), (stack, out))
+            sums.moments(stack, known, _read_only(column[rows]), whole, *others, out)
+            parts[k].append(np.broadcast_to(out, (4, size)))
     return [Moments(*np.hstack(found)) for found in parts]
 
 
@@ -100,41 +151,18 @@ def _read_only(column: Any) -> Any:
     return view
 
 
-def _comoments(stacks: Stacks, terms: Sequence[core.Term], values: Values) -> Comoments:
+def _comoments(stacks: Stacks, terms: Sequence[core.Term], values: Values) -> _Pair:
     from pltr.search.kernels import sums
 
     parts = []
     for size, (stack,) in _samples(stacks, [terms]):
-        sums.comoments(stack, *map(_read_only, values), out := np.empty((4, len(stack))))
-        parts.append(np.broadcast_to(out, (4, size)))
-    return Comoments(*np.hstack(parts))
+        sums.comoments(stack, *map(_read_only, values), out := np.empty((9, len(stack))))
+        parts.append(np.broadcast_to(out, (9, size)))
+    found = np.hstack(parts)
+    return Moments(*found[:4]), Moments(*found[4:8]), found[8]
 
 
-def _rank_sums(stacks: Stacks, terms: Sequence[core.Term], column: Any) -> ranks.RankSums:
-    from pltr.search.kernels import sums
-
-    assert stacks.task.relation
-    (name, relation), order = stacks.task.relation, np.argsort(column)
-    edges = np.flatnonzero(np.diff(column[order], prepend=np.nan, append=np.nan) != 0)
-    sizes = np.diff(edges)
-    runs, untied = np.column_stack([edges[:-1], edges[1:]])[sizes > 1], cards.pack(np.repeat(sizes == 1, sizes))
-    by_value = Relation(_Reordered(relation.columns, order), relation.size)
-    by_value.schema = relation.schema
-    totals, parts = np.empty((2, len(untied) + 1), np.int64), []
-    sorted_stacks = Stacks(stacks.task, stacks.found, Database({name: by_value}, stacks.database.settings))
-    for size, samples in _samples(sorted_stacks, [[term] for term in terms]):
-        x, y = (stack if len(stack) == size else np.repeat(stack, size, axis=0) for stack in samples)
-        sums.rank_sums(x, y, untied.view(np.int64), runs, totals, out := np.empty((4, size)))
-        parts.append(out)
-    return ranks.RankSums(*np.hstack(parts))
-
-
-class _Reordered(dict[str, Column]):
-    """Columns with their rows in another order, each made when it is first needed."""
-
-    def __init__(self, columns: Mapping[str, Column], order: Any) -> None:
-        self.columns, self.order = columns, order
-
-    def __missing__(self, name: str) -> Column:
-        self[name] = self.columns[name].take(self.order)
-        return self[name]
+def _joined_pairs(one: _Pair, other: _Pair) -> _Pair:
+    (x, y, products), (u, v, more) = one, other
+    between = u.minus(x) * v.minus(y) * x.n * u.n / (x.n + u.n)
+    return x.joined(u), y.joined(v), np.where(x.n == 0, more, np.where(u.n == 0, products, products + more + between))

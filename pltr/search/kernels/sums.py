@@ -21,11 +21,11 @@ def _first(card: Any) -> int:
 
 
 @helper
-def _powers(card: Any, among: Any, flip: int, values: Any, origin: float) -> tuple[float, float]:
-    """The sums of the deviations and of their squares, over a card or, if `flip` is -1, the other rows."""
+def _powers(card: Any, more: Any, among: Any, flip: int, values: Any, origin: float) -> tuple[float, float]:
+    """The sums of the deviations and of their squares, over two cards or, if `flip` is -1, the other rows."""
     total, squares = 0.0, 0.0
     for k in range(len(card)):
-        bits = (card[k] ^ flip) & among[k]
+        bits = ((card[k] | more[k]) ^ flip) & among[k]
         while bits:
             deviation = values[np.uint64(64 * k + lowest(bits))] - origin
             total += deviation
@@ -35,25 +35,32 @@ def _powers(card: Any, among: Any, flip: int, values: Any, origin: float) -> tup
 
 
 @kernel
-def moments(cards: Any, known: Any, values: Any, whole: Any, out: Any) -> None:
-    """The fields of `Moments`, a column for each card. A large card is the `whole` of `known` less the rest."""
+def moments(cards: Any, known: Any, values: Any, whole: Any, others: Any, done: Any, out: Any) -> None:
+    """The fields of `Moments`, a column for each card.
+
+    A large card is the `whole` of `known` less the rest. Where the rest has all of its card among the `others`, whose
+    moments are `done` already, those rows are not read again.
+    """
     for k in range(len(cards)):
-        card, n = cards[k], 0
+        card, other, n, shared = cards[k], others[k], 0, 0
         for j in range(len(card)):
-            n += ones(card[j])
+            n, shared = n + ones(card[j]), shared | (card[j] & other[j])
         origin, total, squares = whole[1], 0.0, 0.0
         if 2 * n > whole[0]:
-            total, squares = _powers(card, known, -1, values, origin)
+            total, squares = _powers(card, card if shared else other, known, -1, values, origin)
+            if not shared and done[0, k]:
+                apart = done[1, k] - origin + done[2, k]
+                total, squares = total + done[0, k] * apart, squares + done[3, k] + done[0, k] * apart * apart
             total, squares = whole[2] - total, whole[3] - squares
         if n and squares - total * total / n <= _CANCELLED * whole[3]:
             origin = values[_first(card)]
-            total, squares = _powers(card, known, 0, values, origin)
+            total, squares = _powers(card, card, known, 0, values, origin)
         out[0, k], out[1, k], out[2, k], out[3, k] = n, origin, total / n, squares - total * total / n
 
 
 @kernel
 def comoments(cards: Any, xs: Any, ys: Any, out: Any) -> None:
-    """The fields of `Comoments`, a column for each card."""
+    """The fields of `Moments` for x and for y, and the sum of products of deviations; a column for each card."""
     for k in range(len(cards)):
         card, first = cards[k], max(0, _first(cards[k]))
         x0, y0 = (xs[first], ys[first]) if len(xs) else (0.0, 0.0)
@@ -66,7 +73,9 @@ def comoments(cards: Any, xs: Any, ys: Any, out: Any) -> None:
                 x, y = xs[row] - x0, ys[row] - y0
                 sx, sy, xx, yy, xy = sx + x, sy + y, xx + x * x, yy + y * y, xy + x * y
                 bits &= bits - 1
-        out[0, k], out[1, k], out[2, k], out[3, k] = n, xx - sx * sx / n, yy - sy * sy / n, xy - sx * sy / n
+        out[0, k], out[1, k], out[2, k], out[3, k] = n, x0, sx / n, xx - sx * sx / n
+        out[4, k], out[5, k], out[6, k], out[7, k] = n, y0, sy / n, yy - sy * sy / n
+        out[8, k] = xy - sx * sy / n
 
 
 @helper

@@ -50,7 +50,7 @@ def adjust(task: Task, tests: Sequence[core.Test], parts: Sequence[Found], log_p
         for round in range(first, min(first + _ROUNDS_IN_A_PART, options.permutations)):
             shuffle = np.random.default_rng([options.seed, round]).permutation(relation.size)
             shuffled = [
-                scoring.of_stacks(test, stacks, _shuffled(test, values, rows, shuffle)).outcome.log_p
+                scoring.scorer(task, test, _shuffled(test, values, rows, shuffle))(stacks).outcome.log_p
                 for test, stacks, values, rows in family
                 if not halt[0]
             ]

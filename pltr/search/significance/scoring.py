@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,29 +34,36 @@ def is_tuned(task: Task, test: core.Test) -> bool:
 
 def score(task: Task, test: core.Test, found: Found, runner: Runner) -> Scores:
     words = len(task.relation[1].everything) if task.relation else 1
-    most = (2**24 if is_tuned(task, test) else 2**14) // max(words, 256) + 1
+    most = (2**26 if is_tuned(task, test) else 2**14) // max(words, 256) + 1
     step = min(most, max(_WORDS_AT_ONCE // max(1, words), -(-len(found) // runner.workers), 1))
     slices = [slice(start, start + step) for start in range(0, max(1, len(found)), step)]
     run = runner.map if len(slices) > 1 or runner.client else runner.briefly
-    parts = run(lambda chosen: of_stacks(test, Stacks(task, found.take(chosen))), slices)
+    of_stacks = scorer(task, test)
+    parts = run(lambda chosen: of_stacks(Stacks(task, found.take(chosen))), slices)
     outcomes, sizes = zip(*parts, strict=True)
     return Scores(
         Outcome(*map(np.concatenate, zip(*outcomes, strict=True))), list(map(np.concatenate, zip(*sizes, strict=True)))
     )
 
 
-def of_stacks(test: core.Test, stacks: Stacks, values: summaries.Values | None = None) -> Scores:
+def scorer(task: Task, test: core.Test, values: summaries.Values | None = None) -> Callable[[Stacks], Scores]:
     """`values` may stand in for the tested columns."""
-    predicate, relation, size = test.predicate, stacks.task.relation, len(stacks.found)
-    if not size:
-        return Scores(Outcome(*np.zeros((5, 0))), [np.zeros(0, np.int64)] * len(_groups(test)))
-    if relation is None or (summarise := summaries.summariser(test)) is None:
-        return _one_by_one(test, stacks, values)
-    with np.errstate(all="ignore"):
-        summary, sizes = summarise(stacks, values or summaries.values_of(test.samples, relation[1]))
-        enough = np.minimum.reduce(sizes) >= predicate.least
-        outcome = Outcome(*(np.where(enough, field, np.nan) for field in predicate.score(summary, test.hypothesis)))
-    return Scores(outcome, [each.astype(np.int64) for each in sizes])
+    predicate, summarise = test.predicate, None
+    if task.relation and (prepare := summaries.summariser(test)):
+        summarise = prepare(task, test, values or summaries.values_of(test.samples, task.relation[1]))
+
+    def of_stacks(stacks: Stacks) -> Scores:
+        if not len(stacks.found):
+            return Scores(Outcome(*np.zeros((5, 0))), [np.zeros(0, np.int64)] * len(_groups(test)))
+        if summarise is None:
+            return _one_by_one(test, stacks, values)
+        with np.errstate(all="ignore"):
+            summary, sizes = summarise(stacks)
+            enough = np.minimum.reduce(sizes) >= predicate.least
+            outcome = Outcome(*(np.where(enough, x, np.nan) for x in predicate.score(summary, test.hypothesis)))
+        return Scores(outcome, [each.astype(np.int64) for each in sizes])
+
+    return of_stacks
 
 
 def _groups(test: core.Test) -> list[tuple[core.Term, ...]]:

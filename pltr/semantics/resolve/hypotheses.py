@@ -90,9 +90,9 @@ def _test(node: Node, predicate: Predicate, labels: Sequence[Node], hypothesis: 
             if domain.kind not in predicate.kinds:
                 wanted = " or ".join(sorted({kind.plural for kind in predicate.kinds}))
                 message = f"`{predicate.name}` needs {wanted}, but `{name}` holds {domain.kind.plural}"
-                to_derive = domain.discrete and domain.categories and Kind.BOOLEAN in predicate.kinds
-                hint = f'test the share of a category: `derive R.hit = {name} = "{domain.categories[-1]}"`' if to_derive else None
-                raise MeaningError(message, label.span, hint)
+                hint = f'test the share of a category: `derive R.hit = {name} = "{(domain.categories or ("",))[-1]}"`'
+                countable = domain.discrete and Kind.BOOLEAN in predicate.kinds
+                raise MeaningError(message, label.span, hint if countable else None)
     if predicate.design in (Design.TWO_SAMPLES, Design.PAIRED, Design.MANY_SAMPLES):
         _require_one_scale(samples, labels)
     return core.Test(predicate, samples, hypothesis, tuple(labels), written=node)

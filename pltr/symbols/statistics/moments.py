@@ -31,6 +31,13 @@ class Moments(NamedTuple):
     def minus(self, other: Moments) -> Any:
         return (self.origin - other.origin) + (self.offset - other.offset)
 
+    def joined(self, other: Moments) -> Moments:
+        """Of both samples together (Chan, Golub and LeVeque)."""
+        n, apart = self.n + other.n, other.minus(self)
+        squares = self.squares + other.squares + apart**2 * self.n * other.n / n
+        both = n, self.origin, self.offset + apart * other.n / n, squares
+        return Moments(*np.where(self.n == 0, other, np.where(other.n == 0, self, both)))
+
 
 class Comoments(NamedTuple):
     """Sums of products of deviations from the means."""
