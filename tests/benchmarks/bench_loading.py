@@ -1,6 +1,7 @@
 """A large file, beside the library that reads it."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,18 +37,16 @@ def adults(path):
     path.write_bytes(header + b"\n" + body * 97)
 
 
+def as_categories(path):
+    return pl.scan_csv(path).cast({pl.String: pl.Categorical}).collect(engine="streaming")
+
+
 def measure():
     for name, write in ("mostly numbers", numbers), ("Adult repeated, with missing values", adults):
         with tempfile.TemporaryDirectory() as folder:
             write(path := Path(folder) / "large.csv")
             size, peak = path.stat().st_size / 2**20, peak_megabytes(f"import pltr; pltr.Model(R={str(path)!r})")[0]
             note = f"{size:.0f} MB; the process peaks at {peak / size:.1f} times that"
-            yield side_by_side(
-                f"A CSV file of {name}",
-                lambda path=path: pltr.Model(R=path),
-                "Polars",
-                lambda path=path: pl.read_csv(path),
-                1 / 1.5,
-                3,
-                note,
-            )
+            ours, plain = partial(pltr.Model, R=path), partial(pl.read_csv, path)
+            yield side_by_side(f"A CSV file of {name}", ours, "Polars", plain, 1 / 1.5, 3, note)
+            yield side_by_side("The same", ours, "Polars, making categories", partial(as_categories, path), None, 3)

@@ -222,3 +222,11 @@ def test_points_beside_quoted_decimal_commas_may_group_thousands(tmp_path):
     with pytest.raises(pltr.DataError, match="may group thousands"):
         pltr.Model(R=path)
     assert pltr.Model().load("R", path, decimal=",").eval("sum(R[y]) = 113528").lower == 1
+
+
+@pytest.mark.parametrize(("late", "kind"), [("007", "category"), ('"007"', "category"), ("NA", "int"), ("0.5", "real")])
+def test_a_late_cell_decides_the_type_of_a_large_file(tmp_path, late, kind):
+    (path := tmp_path / "table.csv").write_text("x,y\n" + "10,1\n" * 100_000 + f"{late},2\n")
+    model = pltr.Model(R=path)
+    assert model.scope.schemas["R"]["x"].kind.value == kind
+    assert model.eval("sum(R[y]) = 100002").lower == 1

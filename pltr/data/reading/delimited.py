@@ -85,7 +85,19 @@ def _in_place(path: Path, head: list[str], separator: str, options: ReadOptions)
     if not (body := records[layout.skipped :]):
         return None
     rows = partial(grid.scan, str(path.absolute()), separator=separator, skip=body[0][0] - 1)
-    return Grid(layout, rows, [row for _, row in body], str, separator, body[0][0])
+    return Grid(layout, rows, [row for _, row in body], str, separator, body[0][0], partial(_has_code, path, separator))
+
+
+def _has_code(path: Path, separator: str) -> bool:
+    """Whether a zero and another digit follow a separator, a line end, a space or a quote."""
+    with path.open("rb") as file:
+        tail = b""
+        while len(block := tail + file.read(_BLOCK)) > len(tail):
+            data, tail = np.frombuffer(block, np.uint8), block[-2:]
+            starts = (data[:-2] <= ord('"')) | (data[:-2] == ord(separator))
+            if (starts & (data[1:-1] == ord("0")) & (data[2:] - ord("0") < 10)).any():
+                return True
+    return False
 
 
 def _no_row_is_short(path: Path, table: Grid, relation: Relation) -> bool:

@@ -46,6 +46,8 @@ class Grid:
     place: Callable[[int], str]
     separator: str = ","
     first_line: int = 1
+    may_have_codes: Callable[[], bool] = lambda: True
+    """False if no cell begins with a zero and another digit."""
 
 
 def tidy(text: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
@@ -32,18 +33,28 @@ class Numbers(NamedTuple):
 
 
 class _Guess(NamedTuple):
+    """With None for the `words` that mean "missing", the library parses the cells and nothing more is asked of them."""
+
     kind: type[pl.DataType]
-    words: Sequence[str]
+    words: Sequence[str] | None
 
 
 def read(grid: Grid, options: ReadOptions) -> tuple[dict[int, Numbers], dict[int, Texts]]:
     """Each column by its position. One that belies its first rows is read again, with fewer assumptions."""
+    seen = [*map(set, zip_longest(*grid.sample, fillvalue="")), *[set()] * len(grid.layout.names)]
     positions = range(len(grid.layout.names))
-    guesses = {k: guess for k in positions if (guess := _guess(k, grid, options))}
-    numbers, texts = _one_pass(grid, guesses, [k for k in positions if k not in guesses])
-    if again := {k: _Guess(guess.kind, options.missing) for k, guess in guesses.items() if k not in numbers}:
+    guesses = {k: guess for k in positions if (guess := _guess(grid.layout.names[k], seen[k], grid, options))}
+    rest = [k for k in positions if k not in guesses]
+    careful = {k: _Guess(guess.kind, options.missing) for k, guess in guesses.items()}
+    if guesses and not grid.may_have_codes():
+        guesses = {k: _Guess(kind, words or None) for k, (kind, words) in guesses.items()}
+    try:
+        numbers, texts = _one_pass(grid, guesses, rest)
+    except pl.exceptions.ComputeError:
+        numbers, texts = _one_pass(grid, guesses := careful, rest)
+    if again := {k: guess for k, guess in careful.items() if k not in numbers and guess != guesses[k]}:
         numbers |= _one_pass(grid, again, [])[0]
-    if left := [k for k in again if k not in numbers]:
+    if left := [k for k in guesses if k not in numbers]:
         texts |= _one_pass(grid, {}, left)[1]
     return numbers, texts
 
@@ -53,10 +64,9 @@ def each(work: Callable[[int], T], positions: Iterable[int]) -> dict[int, T]:
         return {k: job.result() for k, job in [(k, pool.submit(work, k)) for k in positions]}
 
 
-def _guess(k: int, grid: Grid, options: ReadOptions) -> _Guess | None:
-    seen = {row[k] for row in grid.sample if k < len(row)}
+def _guess(name: str, seen: set[str], grid: Grid, options: ReadOptions) -> _Guess | None:
     cells, words = seen - {"", *options.missing}, [x for x in options.missing if x in seen or _REAL.fullmatch(x)]
-    if not cells or grid.layout.names[k] in options.text or not all(map(_REAL.fullmatch, cells)):
+    if not cells or name in options.text or not all(map(_REAL.fullmatch, cells)):
         return None
     if all(map(_INTEGER.fullmatch, cells)):
         return _Guess(pl.Int64, words)
@@ -71,23 +81,31 @@ def _may_have_decimal_commas(grid: Grid) -> bool:
 def _one_pass(
     grid: Grid, guesses: Mapping[int, _Guess], texts: list[int]
 ) -> tuple[dict[int, Numbers], dict[int, Texts]]:
-    wanted = [pl.col(str(k)) for k in texts]
+    kinds: list[Any] = [pl.String] * len(grid.layout.names)
+    wanted = [pl.col(str(k)).cast(own_categories()) for k in texts]
     for k, (kind, words) in guesses.items():
         cell = pl.col(str(k))
-        facts = cell.cast(kind, strict=False), cell.is_null(), cell.str.starts_with("0"), *(cell == x for x in words)
-        wanted += [fact.alias(f"{k} {j}") for j, fact in enumerate(facts)]
-    kinds = [own_categories() if k in texts else pl.String for k in range(len(grid.layout.names))]
+        if words is None:
+            kinds[k] = kind
+            wanted.append(cell)
+        else:
+            facts = cell.is_null(), cell.str.starts_with("0"), *(cell == word for word in words)
+            wanted += [cell.cast(kind, strict=False), *(fact.alias(f"{k} {j}") for j, fact in enumerate(facts))]
     table = grid.scan(kinds).select(wanted).collect(engine="streaming").to_dict()
 
     def numbers(k: int) -> Numbers | None:
-        values, blank, zero, *marks = (table.pop(f"{k} {j}") for j in range(3 + len(guesses[k].words)))
-        spelt = {word: cells for word, cells in zip(guesses[k].words, marks, strict=True) if cells.any()}
+        values, words = table.pop(str(k)), guesses[k].words
+        if values.dtype == pl.Float64 and not (values.abs() < 2.0**53).all():
+            return None
+        if words is None:
+            return Numbers(values, values.is_null(), [])
+        blank, zero, *marks = (table.pop(f"{k} {j}") for j in range(2 + len(words)))
+        spelt = {word: cells for word, cells in zip(words, marks, strict=True) if cells.any()}
         for cells in spelt.values():
             values = values.set(cells.fill_null(False), None)
         all_read = values.null_count() == sum(int(cells.sum()) for cells in (blank, *spelt.values()))
-        exact = values.dtype == pl.Int64 or (values.abs() < 2.0**53).all()
         coded = zero.any() and (zero & (values >= 1)).any()  # a leading zero marks a code
-        return Numbers(values, blank, list(spelt)) if all_read and exact and not coded else None
+        return Numbers(values, blank, list(spelt)) if all_read and not coded else None
 
     found = {k: column for k, column in each(numbers, guesses).items() if column}
     return found, each(lambda k: encode(table.pop(str(k))), texts)

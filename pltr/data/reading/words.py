@@ -24,12 +24,13 @@ def encode(texts: pl.Series) -> tuple[NDArray[Any], pl.Series]:
     """
     if not isinstance(kind := texts.dtype, pl.Categorical):
         texts = texts.cast(kind := own_categories())
-    distinct = kind.categories.to_series()
-    columns.check_categories(len(distinct))
-    order = distinct.arg_sort()
-    positions = np.empty(len(distinct), columns.code_type(len(distinct)))
-    positions[order.to_numpy()] = np.arange(len(distinct))
-    return pl.Series(positions).gather(texts.to_physical()).fill_null(-1).to_numpy(), distinct.gather(order)
+    columns.check_categories(len(distinct := kind.categories.to_series()))
+    written, codes = distinct.to_list(), texts.to_physical()
+    order = sorted(range(len(written)), key=written.__getitem__)
+    positions = np.full(len(order) + 1, -1, columns.code_type(len(order)))
+    positions[order] = np.arange(len(order))
+    filled = codes.fill_null(len(order)) if codes.null_count() else codes
+    return positions[filled.to_numpy()], pl.Series([written[k] for k in order], dtype=pl.String)
 
 
 def own_categories() -> pl.Categorical:

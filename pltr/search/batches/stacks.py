@@ -18,7 +18,7 @@ from pltr.semantics import core
 from pltr.semantics.rows import Database
 from pltr.symbols.expressions import Proposition
 
-_BATCH_BYTES = 2**20
+_BATCH_BYTES = 2**19
 WINDOW_WORDS = 2**11
 
 
