@@ -27,12 +27,16 @@ from pltr.symbols.expressions import Comparison, Constant
 from pltr.trees import find
 
 _LISTED = 4096
+_VALUES = 2**23
+"""A part that aggregates reads about so many."""
 _PROBE_BYTES = 2**26
 
 
 def by_listing(task: Task, variant: Variant, harvest: Harvest, runner: Runner) -> list[Found]:
     fillings = Fillings(task, variant, list(task.spaces), runner)
-    step = max(_LISTED // (64 if find(variant.formula, core.Aggregate) else 1), fillings.size // 100_000)
+    rows = task.relation[1].size if task.relation else _VALUES
+    step = int(np.clip(_VALUES // max(1, rows), 64, _LISTED)) if find(variant.formula, core.Aggregate) else _LISTED
+    step = max(step, fillings.size // 100_000)
     halt = runner.halt
 
     def work(start: int) -> list[Found]:

@@ -19,8 +19,6 @@ from pltr.search.spaces import cedents
 from pltr.search.task import Task, Variant
 from pltr.search.walking import frequent, items
 
-_FEW_WORDS = 200_000
-
 
 class Plan(NamedTuple):
     """`run` gives the fillings that meet all but the formula's tests, in a repeatable order."""
@@ -59,10 +57,8 @@ def plan(task: Task) -> Plan:
 
 
 def _is_small(task: Task) -> bool:
-    """Whether listing takes less time than loading the kernels."""
-    size = math.prod([*map(cedents.bound, task.free.values()), *(len(pair.first) for pair in task.pairs)])
-    words = len(task.relation[1].everything) if task.relation else 1
-    return size <= fillings.FEW and size * words <= _FEW_WORDS
+    sizes = [*map(cedents.bound, task.free.values()), *(len(pair.first) for pair in task.pairs)]
+    return fillings.are_quickly_listed(task, math.prod(sizes))
 
 
 def _walked(task: Task) -> str | None:

@@ -134,8 +134,9 @@ def test_long_cards_are_compacted_without_loss(missing, random):
         " ?p = conj(both(A), B, both(g), seq(size, 1..2), k, x > 0.2), ?q = conj(both(C), B, g, length = 1)"
     )
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fillings, "FEW", 0)
         walked = model.mine(query).to_polars().sort("formula")
         patch.setattr(fillings, "FEW", 10**9)
-        patch.setattr("pltr.search.planner._FEW_WORDS", 10**12)
+        patch.setattr(fillings, "_FEW_WORDS", 10**12)
         assert model.explain(query).plan == "evaluator"
         assert walked.equals(model.mine(query).to_polars().sort("formula"))

@@ -30,6 +30,7 @@ def client():
         RULES,
         RULES + " with top = 50, by = leverage",
         TESTS,
+        TESTS.replace("welch", "mann_whitney"),
         TESTS + ' with correction = "permutation", permutations = 39',
     ],
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -96,15 +97,20 @@ def _note(name: str, spelt: list[str]) -> list[str]:
 
 def _without_missing(words: Words, options: ReadOptions, notes: list[str]) -> Words:
     written = words.texts.to_list()
-    texts = [text.strip() if text.isascii() else tidy(text.strip()) for text in written]
-    notes += _note(words.name, sorted({*options.missing}.intersection(texts) - {""}))
-    kept = [None if not text or text in options.missing else text for text in texts]
+    texts = _normalised(list(map(str.strip, written)), tidy)
+    absent = {"", *options.missing}.intersection(texts)
+    notes += _note(words.name, sorted(absent - {""}))
+    kept = [None if text in absent else text for text in texts] if absent else texts
     return words if kept == written else words.mapped(pl.Series(kept, dtype=pl.String))
+
+
+def _normalised(texts: list[str], normalise: Callable[[str], str]) -> list[str]:
+    return texts if all(map(str.isascii, texts)) else list(map(normalise, texts))
 
 
 def _typed(words: Words, marks: set[str], separator: str, options: ReadOptions) -> Column:
     texts = words.texts.to_list()
-    folded = [unicodedata.normalize("NFKC", text).lower() for text in texts]
+    folded = list(map(str.lower, _normalised(texts, partial(unicodedata.normalize, "NFKC"))))
     if texts and words.name not in options.text:
         if {"true", "false"}.issuperset(folded):
             return columns.recode(words.codes, [text == "true" for text in folded], (False, True), Kind.BOOLEAN)
@@ -112,9 +118,9 @@ def _typed(words: Words, marks: set[str], separator: str, options: ReadOptions) 
             found := numbers.read(words, options.decimal, marks, separator) or calendar.read(words, options.dates)
         ):
             return found
-    if options.case != "keep" and len(set(folded)) < len(folded):
-        words = _one_spelling(words, pl.Series(folded), options)
-    return columns.discrete(words.codes, words.texts.to_list())
+    if options.case != "keep" and folded != texts and len(set(folded)) < len(folded):
+        texts = (words := _one_spelling(words, pl.Series(folded), options)).texts.to_list()
+    return columns.discrete(words.codes, texts)
 
 
 def _has_digits(words: Words) -> bool:

@@ -25,12 +25,11 @@ def encode(texts: pl.Series) -> tuple[NDArray[Any], pl.Series]:
     if not isinstance(kind := texts.dtype, pl.Categorical):
         texts = texts.cast(kind := own_categories())
     columns.check_categories(len(distinct := kind.categories.to_series()))
-    written, codes = distinct.to_list(), texts.to_physical()
-    order = sorted(range(len(written)), key=written.__getitem__)
+    codes, order = texts.to_physical(), distinct.arg_sort().to_numpy()
     positions = np.full(len(order) + 1, -1, columns.code_type(len(order)))
     positions[order] = np.arange(len(order))
     filled = codes.fill_null(len(order)) if codes.null_count() else codes
-    return positions[filled.to_numpy()], pl.Series([written[k] for k in order], dtype=pl.String)
+    return positions[filled.to_numpy()], distinct[order]
 
 
 def own_categories() -> pl.Categorical:

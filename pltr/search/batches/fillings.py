@@ -17,7 +17,13 @@ from pltr.search.task import Task, Variant
 from pltr.search.walking import frequent
 
 FEW = 1000
-"""So many cedents are listed sooner than the kernels are loaded."""
+"""So many cedents are listed in any case."""
+_FEW_WORDS = 1_000_000
+
+
+def are_quickly_listed(task: Task, count: int) -> bool:
+    """Whether so many fillings are judged in a small part of the time that loading the kernels takes."""
+    return count <= 20 * FEW and count * (len(task.relation[1].everything) if task.relation else 1) <= _FEW_WORDS
 
 
 class Fillings:
@@ -78,7 +84,8 @@ def _cedents(task: Task, variant: Variant, hole: str, usable: Any, runner: Runne
     ):
         return Filling.of(space.literals[usable[space.literals], None])
     bound = cedents.bound(space)
-    if bound > FEW and space.whole.operator == "and" and (guard := frequent.guard(task, variant, hole)):
+    many = bound > FEW and not are_quickly_listed(task, bound)
+    if many and space.whole.operator == "and" and (guard := frequent.guard(task, variant, hole)):
         return frequent.frequent(task, space, usable, guard, runner, frequent.Capped(task)).fillings[""]
     if bound > limits.CANDIDATES:
         raise frequent.too_many_candidates(task)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pltr.data import cards
-from pltr.search.batches import summaries
+from pltr.search.batches import fillings, summaries
 from pltr.search.batches.stacks import Stacks
 from pltr.search.results.found import Found
 from pltr.search.runner import Runner
@@ -19,6 +20,8 @@ from pltr.symbols.statistics.predicates import Outcome
 
 _WORDS_AT_ONCE = 2**19
 """Fillings whose cards have fewer words in all are not worth a thread."""
+_FILLINGS_FOR_A_TEST = 200
+"""Drawing the samples of one test takes about as long as judging so many fillings."""
 
 
 class Scores(NamedTuple):
@@ -38,7 +41,8 @@ def score(task: Task, test: core.Test, found: Found, runner: Runner) -> Scores:
     step = min(most, max(_WORDS_AT_ONCE // max(1, words), -(-len(found) // runner.workers), 1))
     slices = [slice(start, start + step) for start in range(0, max(1, len(found)), step)]
     run = runner.map if len(slices) > 1 or runner.client else runner.briefly
-    of_stacks = scorer(task, test)
+    few = len(found) and fillings.are_quickly_listed(task, _FILLINGS_FOR_A_TEST * len(found))
+    of_stacks = partial(_one_by_one, test, values=None) if few else scorer(task, test)
     parts = run(lambda chosen: of_stacks(Stacks(task, found.take(chosen))), slices)
     outcomes, sizes = zip(*parts, strict=True)
     return Scores(
