@@ -97,9 +97,8 @@ def _tightener(plan: Probing, least: Any, harvest: Harvest) -> Callable[[], Any]
     tables = find(plan.variant.formula, core.Table)
     if not (harvest.top and harvest.by and len(tables) == 1) or (column := plan.guard_of(tables[0])) is None:
         return None
-    measure = measures.expression(
-        harvest.by, dict.fromkeys(judging.column_names(plan.variant.formula)), plan.task.scope
-    )
+    columns = dict.fromkeys(judging.column_names(plan.variant.formula))
+    measure = measures.expression(measures.merit(harvest.by), columns, plan.task.scope)
     if find(measure, measures.Reported):
         return None
     state: list[Any] = [-np.inf, least.astype(np.int32)]

@@ -128,3 +128,10 @@ def test_improving_rules_beat_every_more_general_one(wages):
         text for x, y, own, text in rules if not any(u < x and v == y and other >= own for u, v, other, _ in rules)
     }
     assert {rule.formula for rule in wages.mine(QUERY.replace("5)", "25)") + ' with only = "improving"')} == wanted
+
+
+@pytest.mark.parametrize("name", ["fisher_p", "chi2_p"])
+def test_the_best_p_values_are_the_least(wages, name):
+    query = "R{?x ~[a >= 5] ?y} where ?x = conj(*), ?y = *"
+    least = sorted(p for p in wages.mine(query).measure(name) if p >= 0)[:8]
+    assert wages.mine(f"{query} with top = 8, by = {name}").measure(name).tolist() == pytest.approx(least, abs=0)

@@ -84,10 +84,15 @@ def _size(columns: Columns) -> int:
     return len(next(iter(columns.values())))
 
 
+def merit(node: Node) -> Node:
+    """What is greater for a better rule: a measure itself, but the negation of a p-value."""
+    return nodes.Negative(node) if re.fullmatch(r"(fisher|chi2)_p[2-9]?", str(node)) else node
+
+
 def scores(node: Node, columns: Columns, scope: Scope) -> Any:
-    """Greater is better: so for a p-value, its negated logarithm. An undefined measure comes last."""
-    least_first = node in (nodes.Name("p_value"), nodes.Name("adjusted_p")) and "log10_p" in columns
-    values = -columns["log10_p"] if least_first else measure(node, columns, scope).astype(np.float64)
+    """The merit of each rule. An undefined measure comes last."""
+    of_a_test = str(node) in ("p_value", "adjusted_p", "log10_p") and "log10_p" in columns
+    values = -columns["log10_p"] if of_a_test else measure(merit(node), columns, scope).astype(np.float64)
     return np.where(np.isnan(values), -np.inf, values)
 
 
