@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from scipy import stats
@@ -60,16 +61,11 @@ def measure():
         query = f"{formula} and count(R(?c)) >= {least} where ?c = conj({', '.join(names)}, length = 1..{longest})"
         each, tested = groups(frame, names, longest, least), model.mine(query).tested
         assert tested == sum(1 for _ in each())
-        ours = best(lambda query=query: model.mine(query), 15)
-        yield Timing(
-            f"{tested:,} {name} tests on Adult",
-            ours,
-            "SciPy loop",
-            best(lambda each=each, test=test: [test(*x).pvalue for x in each()], 2),
-            50,
-        )
+        ours, loop = partial(model.mine, query), lambda each=each, test=test: [test(*x).pvalue for x in each()]
+        quick, slow = map(min, zip(*((best(ours, 7), best(loop, 1)) for _ in range(3)), strict=True))
+        yield Timing(f"{tested:,} {name} tests on Adult", quick, "SciPy loop", slow, 50)
         if name == "Welch" and "PLTR_PYSUBGROUP" in os.environ:
             with tempfile.TemporaryDirectory() as folder:
                 frame[[*ALL, "hours_per_week"]].to_csv(path := Path(folder) / "adult.csv", index=False)
                 theirs = float(command(os.environ["PLTR_PYSUBGROUP"], "-c", PYSUBGROUP, path)().stdout)
-            yield Timing("The same", ours, "pysubgroup, depth 3", theirs, 30)
+            yield Timing("The same", quick, "pysubgroup, depth 3", theirs, 30)

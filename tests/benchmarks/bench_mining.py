@@ -35,8 +35,6 @@ def arules(support, confidence):
 
 
 def cleverminer(frame, support, confidence):
-    from cleverminer import cleverminer
-
     def side(longest):
         return {
             "attributes": [{"name": name, "type": "subset", "minlen": 1, "maxlen": 1} for name in frame],
@@ -46,6 +44,8 @@ def cleverminer(frame, support, confidence):
         }
 
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        from cleverminer import cleverminer
+
         miner, quantifiers = cleverminer(df=frame.astype(object)), {"relbase": support, "conf": confidence}
         return best(lambda: miner.mine(proc="4ftMiner", quantifiers=quantifiers, ante=side(9), succ=side(1)), 1)
 
@@ -60,14 +60,15 @@ def measure():
     finer.run(FINER)
     frame = tables.frame_of(secured)
     transactions = tables.transactions_of(frame)
-    p = pyfim(transactions, 0.01, 0.6, 5)
-    for task, model, query, goal in [
+    tasks = [
         ("Adult at support 0.01, confidence 0.6, missing ignored", ignoring, RULES.format(0.01, 0.6), 4),
         ("The same, secured", secured, RULES.format(0.01, 0.6), 2),
         ("The GUHA paper's section 5.1", finer, SECTION_5_1, 2),
-    ]:
-        ours, note = mining(model, query)
-        yield Timing(task, ours, "pyfim at 0.01, 0.6", p, goal, note)
+    ]
+    rounds = [[pyfim(transactions, 0.01, 0.6), *(mining(*task[1:3], 3)[0] for task in tasks)] for _ in range(5)]
+    p, *times = map(min, zip(*rounds, strict=True))
+    for (task, model, query, goal), ours in zip(tasks, times, strict=True):
+        yield Timing(task, ours, "pyfim at 0.01, 0.6", p, goal, f"{len(model.mine(query)):,} rules")
     if "PLTR_RSCRIPT" in os.environ:
         yield Timing(
             "Adult at 0.01, 0.6, missing ignored",

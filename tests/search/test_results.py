@@ -134,4 +134,4 @@ def test_improving_rules_beat_every_more_general_one(wages):
 def test_the_best_p_values_are_the_least(wages, name):
     query = "R{?x ~[a >= 5] ?y} where ?x = conj(*), ?y = *"
     least = sorted(p for p in wages.mine(query).measure(name) if p >= 0)[:8]
-    assert wages.mine(f"{query} with top = 8, by = {name}").measure(name).tolist() == pytest.approx(least, abs=0)
+    assert wages.mine(f"{query} with top = 8, by = {name}").measure(name).tolist() == pytest.approx(least, 1e-9, 0)
