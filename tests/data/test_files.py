@@ -230,3 +230,16 @@ def test_a_late_cell_decides_the_type_of_a_large_file(tmp_path, late, kind):
     model = pltr.Model(R=path)
     assert model.scope.schemas["R"]["x"].kind.value == kind
     assert model.eval("sum(R[y]) = 100002").lower == 1
+
+
+@pytest.mark.parametrize(("late", "unknown"), [("FALSE", 0), ("", 1), ("NA", 1)])
+def test_late_cells_among_truth_values(tmp_path, late, unknown):
+    (path := tmp_path / "table.csv").write_text("x,y\n" + "True,1\n" * 100_000 + f"{late},2\n")
+    model = pltr.Model(R=path)
+    assert model.eval(f"count(R(x and y < 2)) = 100000 and count(R(missing(x))) = {unknown}").lower == 1
+
+
+@pytest.mark.parametrize("late", ["t", "yes"])
+def test_a_late_word_makes_truth_values_categories(tmp_path, late):
+    (path := tmp_path / "table.csv").write_text("x,y\n" + "true,1\n" * 100_000 + f"{late},2\n")
+    assert set(pltr.Model(R=path).scope.schemas["R"]["x"].categories) == {"true", late}

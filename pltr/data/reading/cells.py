@@ -49,7 +49,7 @@ def relation(grid: Grid, options: ReadOptions) -> Relation:
         *(numbers.decimal_marks(column.texts.head(1000)) for column in words.values() if _has_digits(column))
     )
     notes += [note for k, column in plain.items() for note in _note(names[k], column.words)]
-    made = passes.each(lambda k: _numeric(plain.pop(k).values, kept), list(plain))
+    made = passes.each(lambda k: _numeric(plain.pop(k).values, kept), list(plain), size)
     marks |= {"."} if any(column.domain.kind is Kind.REAL for column in made.values()) else set()
     made |= {k: _typed(column, marks, grid.separator, options) for k, column in words.items()}
     found = {}
@@ -86,8 +86,10 @@ def _empty_rows(plain: dict[int, Numbers], texts: dict[int, Texts]) -> Mask:
 
 def _numeric(values: pl.Series, kept: Any) -> Column:
     known = values.is_not_null().to_numpy()[kept] if values.null_count() else None
-    kind = Kind.INTEGER if values.dtype == pl.Int64 else Kind.REAL
-    return columns.numeric(values.fill_null(0).to_numpy()[kept], known, kind)
+    filled = (values if known is None else values.fill_null(strategy="zero")).to_numpy()[kept]
+    if values.dtype == pl.Boolean:
+        return columns.boolean(filled, known)
+    return columns.numeric(filled, known, Kind.INTEGER if values.dtype == pl.Int64 else Kind.REAL)
 
 
 def _note(name: str, spelt: list[str]) -> list[str]:

@@ -19,13 +19,14 @@ T = TypeVar("T")
 Texts = tuple[Any, pl.Series]
 """A column's codes and its distinct texts."""
 
+_WORTH_A_THREAD = 100_000  # rows
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _REAL = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(\.[0-9]{3})?")
 
 
 class Numbers(NamedTuple):
-    """A column of plain numbers, where it is blank, and the words in it that mean "missing"."""
+    """A column of plain numbers or truth values, where it is blank, and the words in it that mean "missing"."""
 
     values: pl.Series
     blank: pl.Series
@@ -44,14 +45,13 @@ def read(grid: Grid, options: ReadOptions) -> tuple[dict[int, Numbers], dict[int
     seen = [*map(set, zip_longest(*grid.sample, fillvalue="")), *[set()] * len(grid.layout.names)]
     positions = range(len(grid.layout.names))
     guesses = {k: guess for k in positions if (guess := _guess(grid.layout.names[k], seen[k], grid, options))}
-    rest = [k for k in positions if k not in guesses]
-    careful = {k: _Guess(guess.kind, options.missing) for k, guess in guesses.items()}
-    if guesses and not grid.may_have_codes():
+    careful = {k: _Guess(guess.kind, options.missing) for k, guess in guesses.items() if guess.kind != pl.Boolean}
+    if careful and not grid.may_have_codes():
         guesses = {k: _Guess(kind, words or None) for k, (kind, words) in guesses.items()}
     try:
-        numbers, texts = _one_pass(grid, guesses, rest)
+        numbers, texts = _one_pass(grid, guesses)
     except pl.exceptions.ComputeError:
-        numbers, texts = _one_pass(grid, guesses := careful, rest)
+        numbers, texts = _one_pass(grid, guesses := careful)
     if again := {k: guess for k, guess in careful.items() if k not in numbers and guess != guesses[k]}:
         numbers |= _one_pass(grid, again, [])[0]
     if left := [k for k in guesses if k not in numbers]:
@@ -59,14 +59,20 @@ def read(grid: Grid, options: ReadOptions) -> tuple[dict[int, Numbers], dict[int
     return numbers, texts
 
 
-def each(work: Callable[[int], T], positions: Iterable[int]) -> dict[int, T]:
+def each(work: Callable[[int], T], positions: Iterable[int], rows: int) -> dict[int, T]:
+    if rows < _WORTH_A_THREAD:
+        return {k: work(k) for k in positions}
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         return {k: job.result() for k, job in [(k, pool.submit(work, k)) for k in positions]}
 
 
 def _guess(name: str, seen: set[str], grid: Grid, options: ReadOptions) -> _Guess | None:
     cells, words = seen - {"", *options.missing}, [x for x in options.missing if x in seen or _REAL.fullmatch(x)]
-    if not cells or name in options.text or not all(map(_REAL.fullmatch, cells)):
+    if not cells or name in options.text:
+        return None
+    if not words and {"true", "false"}.issuperset(map(str.lower, cells)):
+        return _Guess(pl.Boolean, None)
+    if not all(map(_REAL.fullmatch, cells)):
         return None
     if all(map(_INTEGER.fullmatch, cells)):
         return _Guess(pl.Int64, words)
@@ -79,8 +85,10 @@ def _may_have_decimal_commas(grid: Grid) -> bool:
 
 
 def _one_pass(
-    grid: Grid, guesses: Mapping[int, _Guess], texts: list[int]
+    grid: Grid, guesses: Mapping[int, _Guess], texts: list[int] | None = None
 ) -> tuple[dict[int, Numbers], dict[int, Texts]]:
+    """By default, every column with no guess is read as texts."""
+    texts = [k for k in range(len(grid.layout.names)) if k not in guesses] if texts is None else texts
     kinds: list[Any] = [pl.String] * len(grid.layout.names)
     wanted = [pl.col(str(k)).cast(own_categories()) for k in texts]
     for k, (kind, words) in guesses.items():
@@ -92,6 +100,7 @@ def _one_pass(
             facts = cell.is_null(), cell.str.starts_with("0"), *(cell == word for word in words)
             wanted += [cell.cast(kind, strict=False), *(fact.alias(f"{k} {j}") for j, fact in enumerate(facts))]
     table = grid.scan(kinds).select(wanted).collect(engine="streaming").to_dict()
+    rows = max(map(len, table.values()), default=0)
 
     def numbers(k: int) -> Numbers | None:
         values, words = table.pop(str(k)), guesses[k].words
@@ -107,5 +116,5 @@ def _one_pass(
         coded = zero.any() and (zero & (values >= 1)).any()  # a leading zero marks a code
         return Numbers(values, blank, list(spelt)) if all_read and not coded else None
 
-    found = {k: column for k, column in each(numbers, guesses).items() if column}
-    return found, each(lambda k: encode(table.pop(str(k))), texts)
+    found = {k: column for k, column in each(numbers, guesses, rows).items() if column}
+    return found, each(lambda k: encode(table.pop(str(k))), texts, rows)

@@ -18,8 +18,8 @@ from pltr.semantics import core
 from pltr.semantics.rows import Database
 from pltr.symbols.expressions import Proposition
 
-_BATCH_BYTES = 2**19
-WINDOW_WORDS = 2**11
+_BATCH_BYTES = 2**20
+WINDOW_WORDS = 2**12
 
 
 def literal_cards(literals: Literals, ids: NDArray[Any], database: Database, name: str) -> Cards:

@@ -43,7 +43,7 @@ def bound(space: Space) -> int:
     ways = [1] + [0] * min(space.whole.longest, len(sizes), 64)
     for size in sizes[:1000]:
         ways[1:] = [more + fewer * size for fewer, more in pairwise(ways)]
-    return sum(ways) + sum(sizes[1000:])
+    return sum(ways[min(1, space.whole.shortest) :]) + sum(sizes[1000:])
 
 
 def condition(space: Space, literals: Literals, cedent: Sequence[Any]) -> Proposition:
