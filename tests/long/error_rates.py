@@ -1,11 +1,11 @@
 """`python -m tests.long.error_rates [TABLES]` prints how often each correction finds something in pure noise."""
 
 import sys
+from itertools import product
 
-import pltr
+from tests import noise
 
 COUNT = int(sys.argv[1]) if sys.argv[1:] else 200
-QUERY = "R(?c)[y] !=[welch] R(not ?c)[y] where ?c = conj(*, length = 1..2) with "
 WAYS = {
     "none": 'correction = "none"',
     "holm": 'correction = "holm"',
@@ -15,9 +15,24 @@ WAYS = {
     "holm, `confirm = false`": "confirm = false",
 }
 
-print("| Noise | Least groups |", " | ".join(WAYS), "|\n|---|--:|" + "--:|" * len(WAYS))
-for noise in ("normal", "skewed"):
-    for rows in (100, 500, 8000):
-        models = [pltr.Model(R=pltr.planted(rows, categories=4, noise=noise, seed=seed)) for seed in range(COUNT)]
-        rates = (sum(len(model.mine(QUERY + way)) > 0 for model in models) / COUNT for way in WAYS.values())
-        print(f"| {noise} | {rows // 16} rows |", " | ".join(f"{rate:.1%}" for rate in rates), "|", flush=True)
+
+def table(first, columns, rows):
+    print(f"\n| {first} |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns))
+    for name, rates in rows:
+        print(f"| {name} |", " | ".join(f"{rate:.1%}" for rate in rates), "|", flush=True)
+
+
+def by_correction():
+    for kind, rows in product(("normal", "skewed"), (100, 500, 8000)):
+        models = [noise.model(rows, kind, seed) for seed in range(COUNT)]
+        yield f"{kind}, {rows // 16} rows", [noise.error_rate(models, "welch", way) for way in WAYS.values()]
+
+
+def by_test():
+    models = [[noise.model(160, kind, seed) for seed in range(COUNT)] for kind in noise.NOISES]
+    for test in noise.FORMULAS:
+        yield f"`{test}`", [noise.error_rate(each, test) for each in models]
+
+
+table("Noise and least groups", WAYS, by_correction())
+table("Test", noise.NOISES, by_test())

@@ -5,7 +5,7 @@ from scipy import stats
 
 import pltr
 from pltr.search.batches import fillings, stacks
-from tests import generate
+from tests import generate, noise
 
 TESTS = "z", "t", "welch", "mann_whitney", "variance", "ks"
 SHAPES = [
@@ -116,6 +116,32 @@ def test_small_groups_of_skewed_noise_are_not_findings():
     models = [pltr.Model(R=pltr.planted(1000, categories=4, noise="skewed", seed=seed)) for seed in range(10)]
     assert sum(bool(len(model.mine(query + " with confirm = false"))) for model in models) >= 9
     assert sum(bool(len(model.mine(query))) for model in models) <= 1
+
+
+@pytest.mark.parametrize(
+    ("test", "kind"),
+    [
+        ("spearman", "normal"),
+        ("pearson", "five values"),
+        ("pearson", "mostly zero"),
+        ("mann_whitney", "mostly zero"),
+        ("variance", "skewed"),
+        ("variance", "five values"),
+        ("hotelling", "mostly zero"),
+        ("chi2", "mostly zero"),
+    ],
+)
+def test_no_test_makes_findings_of_a_few_rows_of_noise(test, kind):
+    models = [noise.model(80, kind, seed) for seed in range(20)]
+    assert noise.error_rate(models, test) <= 0.1 < noise.error_rate(models, test, "confirm = false")
+
+
+@pytest.mark.parametrize("test", ["mann_whitney", "variance", "hotelling", "pearson", "spearman", "kendall", "chi2"])
+def test_a_real_effect_in_a_small_group_is_confirmed(test):
+    y = np.concatenate([np.arange(1.0, 19) ** 2, np.zeros(400)])
+    z = np.concatenate([y[:18], np.arange(400) % 2])
+    model = pltr.Model(R={"y": y, "z": z, "high_y": y > 90, "high_z": z > 90, "g": y > 0})
+    assert len(model.mine(f"{noise.FORMULAS[test]} where ?c = g")) == 1
 
 
 def test_only_the_sub_rules_that_differ_from_their_general_rules():

@@ -1,7 +1,8 @@
-"""A second opinion on the findings whose samples are too small for the skew of their attribute.
+"""A second opinion on the findings whose samples are too small for their test.
 
 A test on moments takes a mean to be normal. Far out in the tail, where a corrected test decides, that is wrong by a
 factor of about exp(skew · z³ / 3√n). Where that is large, a finding must also pass a test that errs the other way.
+Other tests go wrong on few rows, or where few rows differ from the usual value; a cautious test confirms those.
 """
 
 from __future__ import annotations
@@ -14,14 +15,14 @@ import numpy as np
 from pltr.search.batches import summaries
 from pltr.search.results.found import Found
 from pltr.search.runner import Runner
-from pltr.search.significance import scoring
+from pltr.search.significance import cautious, scoring
 from pltr.search.task import Task
 from pltr.semantics import core
 from pltr.symbols.statistics import distributions
 from pltr.symbols.statistics.catalogue import PREDICATES
 from pltr.symbols.statistics.predicates import Design
 
-_TINY = 10
+_TINY, _SMALL_FOR_SPEARMAN, _SMALL = 10, 20, 50
 _TOLERATED = np.log(1.5)
 
 _OTHERS = {
@@ -41,19 +42,52 @@ the pooled one; a group that has a large one fools only the pooled test."""
 
 def confirmed(task: Task, test: core.Test, found: Found, sizes: list[Any], threshold: float, runner: Runner) -> Any:
     """Which findings stand, if a p-value must not pass `threshold`."""
+    stands, n = np.ones(len(found), np.bool_), np.minimum.reduce(sizes)
+    key = test.predicate.name, test.predicate.design
+    if task.relation is None or test.predicate is not PREDICATES.get(key) or not len(found):
+        return stands
+    if key in _OTHERS:
+        stands = _by_other_tests(task, test, found, n, threshold, runner)
+    if key[0] in cautious.TESTS and len(doubtful := np.flatnonzero(stands & _too_few(task, test, n, threshold))):
+        again = replace(test, predicate=cautious.version_of(test.predicate))
+        stands[doubtful] = scoring.score(task, again, found.take(doubtful), runner).outcome.p_value <= threshold
+    return stands
+
+
+def _too_few(task: Task, test: core.Test, n: Any, threshold: float) -> Any:
+    """Whether samples of each size are too small for a test that has a cautious version."""
+    assert task.relation
+    name, attributes = test.predicate.name, {attribute for sample in test.samples for attribute in sample.schema}
+    if name == "chi2":
+        return np.ones(len(n), np.bool_)
+    columns = [task.relation[1].columns[attribute].known_values for attribute in sorted(attributes)]
+    unusual = [np.mean(x != usual) for x in columns if (usual := cautious.usual_value(x)) is not None]
+    few = n * (np.prod(unusual) if test.predicate.design.by_object else min(unusual)) < _TINY if unusual else n < 0
+    if name in ("variance", "hotelling"):
+        skew = max(abs(_shape(column)[0]) for column in columns)
+        return few | (n < _TINY) | ((n < _SMALL) & (_error(skew, n, threshold) > _TOLERATED))
+    if name == "pearson" and n.min() < _TINY and any(2 * len(np.unique(x)) < len(x) for x in columns):
+        return few | (n < _TINY)  # a few rows of tied values lie on a line by chance
+    return few | (n < _SMALL_FOR_SPEARMAN) if name == "spearman" else few
+
+
+def _error(skew: float, n: Any, threshold: float, by_z: bool = False) -> Any:
+    """The logarithm of the factor by which a p-value near the threshold may be wrong."""
     from scipy.special import ndtri
 
+    z = -ndtri(min(threshold, 0.25))
+    return skew * z**3 / (3 * np.sqrt(n)) + by_z * z**4 / (4 * n)
+
+
+def _by_other_tests(task: Task, test: core.Test, found: Found, n: Any, threshold: float, runner: Runner) -> Any:
+    assert task.relation
     key, stands = (test.predicate.name, test.predicate.design), np.ones(len(found), np.bool_)
-    if task.relation is None or key not in _OTHERS or test.predicate is not PREDICATES[key] or not len(found):
-        return stands
     values, design = summaries.values_of(test.samples, task.relation[1]), key[1]
     columns = [values[0] - values[1]] if design is Design.PAIRED else list({id(x): x for x in values}.values())
     shapes = [_shape(column) for column in columns]
     skews = [abs(skew) for skew, _ in shapes]
-    skew = np.prod(skews) / 2 if design is Design.CORRELATED else max(skews)
-    n, z = np.minimum.reduce(sizes), -ndtri(min(threshold, 0.25))
-    error = skew * z**3 / (3 * np.sqrt(n)) + (z**4 / (4 * n) if key[0] == "z" else 0)
-    if not len(doubtful := np.flatnonzero((error > _TOLERATED) | (n < _TINY))):
+    skew = float(np.prod(skews)) / 2 if design is Design.CORRELATED else max(skews)
+    if not len(doubtful := np.flatnonzero((_error(skew, n, threshold, key[0] == "z") > _TOLERATED) | (n < _TINY))):
         return stands
     again = found.take(doubtful)
     for name in _OTHERS[key]:
