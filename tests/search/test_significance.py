@@ -144,6 +144,11 @@ def test_a_real_effect_in_a_small_group_is_confirmed(test):
     assert len(model.mine(f"{noise.FORMULAS[test]} where ?c = g")) == 1
 
 
+def test_the_f_test_is_confirmed_at_any_size_on_heavy_tails():
+    models = [noise.model(2000, "skewed", seed) for seed in range(10)]
+    assert noise.error_rate(models, "variance") <= 0.1 < noise.error_rate(models, "variance", "confirm = false")
+
+
 def test_only_the_sub_rules_that_differ_from_their_general_rules():
     model = pltr.Model(R=pltr.planted(3000, {'g1 = "a"': 1, 'g1 = "a" and g2 = "b"': 1}))
     narrower = [rule["?c"] for rule in model.mine(QUERY + "seed = 0") if "g1" in rule["?c"]]

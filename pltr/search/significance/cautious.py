@@ -55,8 +55,9 @@ def _locations(samples: Samples) -> float:
 
 
 def _spreads(samples: Samples) -> float:
-    usual = usual_value(np.concatenate(samples))
-    return _apart(*(abs(np.subtract(x, np.median(x) if usual is None else usual, dtype=np.float64)) for x in samples))
+    """Distances from the common median. Those from each sample's own are too liberal on skewed values."""
+    centre = np.median(np.concatenate(samples).astype(np.float64))
+    return _apart(*(abs(sample - centre) for sample in samples))
 
 
 def _correlation(samples: Samples) -> float:

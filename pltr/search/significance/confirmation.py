@@ -22,7 +22,9 @@ from pltr.symbols.statistics import distributions
 from pltr.symbols.statistics.catalogue import PREDICATES
 from pltr.symbols.statistics.predicates import Design
 
-_TINY, _SMALL_FOR_SPEARMAN, _SMALL = 10, 20, 50
+_TINY, _SMALL_FOR_SPEARMAN, _SMALL = 15, 20, 50
+_UNUSUAL_ROWS = 10
+_HEAVY_KURTOSIS = 4  # 3 is normal; with more, the F-test is too liberal at any size
 _TOLERATED = np.log(1.5)
 
 _OTHERS = {
@@ -62,7 +64,10 @@ def _too_few(task: Task, test: core.Test, n: Any, threshold: float) -> Any:
         return np.ones(len(n), np.bool_)
     columns = [task.relation[1].columns[attribute].known_values for attribute in sorted(attributes)]
     unusual = [np.mean(x != usual) for x in columns if (usual := cautious.usual_value(x)) is not None]
-    few = n * (np.prod(unusual) if test.predicate.design.by_object else min(unusual)) < _TINY if unusual else n < 0
+    share = np.prod(unusual) if test.predicate.design.by_object else min(unusual, default=1)
+    few = (n * share < _UNUSUAL_ROWS) & bool(unusual)
+    if name == "variance" and any(np.mean((x - x.mean()) ** 4) > _HEAVY_KURTOSIS * x.var() ** 2 for x in columns):
+        return np.ones(len(n), np.bool_)
     if name in ("variance", "hotelling"):
         skew = max(abs(_shape(column)[0]) for column in columns)
         return few | (n < _TINY) | ((n < _SMALL) & (_error(skew, n, threshold) > _TOLERATED))
