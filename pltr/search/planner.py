@@ -18,6 +18,8 @@ from pltr.search.runner import Runner
 from pltr.search.spaces import cedents
 from pltr.search.task import Task, Variant
 from pltr.search.walking import frequent, items
+from pltr.semantics import core
+from pltr.trees import find
 
 
 class Plan(NamedTuple):
@@ -58,7 +60,8 @@ def plan(task: Task) -> Plan:
 
 def _is_small(task: Task) -> bool:
     sizes = [*map(cedents.bound, task.free.values()), *(len(pair.first) for pair in task.pairs)]
-    return fillings.are_quickly_listed(task, math.prod(sizes))
+    weight = 5 if find(task.formula, core.Test) else 1  # many tests load the kernels in any case
+    return fillings.are_quickly_listed(task, weight * math.prod(sizes))
 
 
 def _walked(task: Task) -> str | None:

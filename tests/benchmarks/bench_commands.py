@@ -54,6 +54,7 @@ def measure():
         mining = "eval", RULES, "--data", f"R={path}"
         yield Timing("Mining with `--report`", best(command(PLTR, *mining, "--report", folder / "out.html"), 2))
         with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / "cache")):
-            yield Timing("The first search, which compiles the kernels", best(command(PLTR, *mining), 1))
+            large = command(PLTR, "eval", RULES.replace("1..3", "1..5"), "--data", f"R={path}")
+            yield Timing("The first large search, which compiles the kernels", best(large, 1))
     for arguments in ALONE:
         yield Timing(f"`pltr {arguments[0]}`", best(command(PLTR, *arguments), 3))

@@ -70,7 +70,7 @@ def writing(folder):
     def joined():
         return "R{" + lists.str.join(" and ") + " ~ " + frame["?y"] + "}"
 
-    yield side_by_side("Print a million rules", rules.to_pandas, "joining their words in pandas", joined, 1, 1)
+    yield side_by_side("Print a million rules", rules.to_pandas, "joining their words in pandas", joined, 1, 3)
     plain = {
         "csv": frame.to_csv,
         "parquet": frame.to_parquet,

@@ -28,7 +28,7 @@ def version_of(predicate: Predicate) -> Predicate:
 
 def usual_value(values: Any) -> Any:
     """The value of more than half the rows, if there is one."""
-    middle = np.partition(values, len(values) // 2)[len(values) // 2]
+    middle = np.sort(values)[len(values) // 2]
     return middle if 2 * np.count_nonzero(values == middle) > len(values) else None
 
 
