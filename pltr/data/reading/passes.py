@@ -44,7 +44,8 @@ def read(grid: Grid, options: ReadOptions) -> tuple[dict[int, Numbers], dict[int
     """Each column by its position. One that belies its first rows is read again, with fewer assumptions."""
     seen = [*map(set, zip_longest(*grid.sample, fillvalue="")), *[set()] * len(grid.layout.names)]
     positions = range(len(grid.layout.names))
-    guesses = {k: guess for k in positions if (guess := _guess(grid.layout.names[k], seen[k], grid, options))}
+    commas = grid.separator != "," or any("," in cell for cells in seen for cell in cells)
+    guesses = {k: guess for k in positions if (guess := _guess(grid.layout.names[k], seen[k], commas, options))}
     careful = {k: _Guess(guess.kind, options.missing) for k, guess in guesses.items() if guess.kind != pl.Boolean}
     if careful and not grid.may_have_codes():
         guesses = {k: _Guess(kind, words or None) for k, (kind, words) in guesses.items()}
@@ -66,7 +67,8 @@ def each(work: Callable[[int], T], positions: Iterable[int], rows: int) -> dict[
         return {k: job.result() for k, job in [(k, pool.submit(work, k)) for k in positions]}
 
 
-def _guess(name: str, seen: set[str], grid: Grid, options: ReadOptions) -> _Guess | None:
+def _guess(name: str, seen: set[str], commas: bool, options: ReadOptions) -> _Guess | None:
+    """`commas` says whether the file may have decimal commas, and so points that group thousands."""
     cells, words = seen - {"", *options.missing}, [x for x in options.missing if x in seen or _REAL.fullmatch(x)]
     if not cells or name in options.text:
         return None
@@ -76,12 +78,8 @@ def _guess(name: str, seen: set[str], grid: Grid, options: ReadOptions) -> _Gues
         return None
     if all(map(_INTEGER.fullmatch, cells)):
         return _Guess(pl.Int64, words)
-    may_group = options.decimal is None and all(map(_THOUSANDS.fullmatch, cells)) and _may_have_decimal_commas(grid)
+    may_group = commas and options.decimal is None and all(map(_THOUSANDS.fullmatch, cells))
     return None if options.decimal == "," or may_group else _Guess(pl.Float64, words)
-
-
-def _may_have_decimal_commas(grid: Grid) -> bool:
-    return grid.separator != "," or any("," in cell for row in grid.sample for cell in row)
 
 
 def _one_pass(
