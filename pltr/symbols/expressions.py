@@ -116,3 +116,15 @@ def minus(left: Expression, right: Expression) -> Expression:
         return left
     negative = Apply("neg", (right,))
     return negative if left == ZERO else Apply("+", (left, negative))
+
+
+def flattened(kind: type[And] | type[Or], parts: list[Proposition]) -> list[Proposition]:
+    return [x for part in parts for x in (part.operands if isinstance(part, kind) else (part,))]
+
+
+def joined(kind: type[And] | type[Or], parts: list[Proposition]) -> Proposition:
+    """A flat conjunction or disjunction, with no repeated operand and no constant among others."""
+    kept = [part for part in dict.fromkeys(flattened(kind, parts)) if part != Truth(kind is And)]
+    if Truth(kind is Or) in kept or not kept:
+        return Truth(bool(kept) == (kind is Or))
+    return kind(tuple(kept)) if len(kept) > 1 else kept[0]

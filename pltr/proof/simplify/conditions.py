@@ -15,7 +15,7 @@ from pltr.proof.solver.conditions import UnknownRow
 from pltr.semantics import core
 from pltr.semantics.rows import Database
 from pltr.semantics.settings import Settings
-from pltr.symbols.expressions import And, Iff, Not, Or, Proposition, Truth
+from pltr.symbols.expressions import And, Iff, Not, Or, Proposition, Truth, joined
 from pltr.trees import children, find, walk
 
 _MOST_FOR_SYMPY = 8
@@ -116,8 +116,8 @@ def _factored(condition: Proposition) -> Proposition:
     outer, inner = (And, Or) if isinstance(condition, And) else (Or, And)
     parts = [children(part) if isinstance(part, inner) else [part] for part in map(_factored, condition.operands)]
     shared = [x for x in parts[0] if all(x in part for part in parts)]
-    rest = [ranges.joined(inner, [x for x in part if x not in shared]) for part in parts]
-    return ranges.joined(inner, [*shared, ranges.joined(outer, rest)])
+    rest = [joined(inner, [x for x in part if x not in shared]) for part in parts]
+    return joined(inner, [*shared, joined(outer, rest)])
 
 
 def _with_one_less(condition: Proposition) -> Iterator[Proposition]:
@@ -126,6 +126,6 @@ def _with_one_less(condition: Proposition) -> Iterator[Proposition]:
     elif isinstance(condition, And | Or):
         kind, parts = type(condition), list(condition.operands)
         for k in reversed(range(len(parts))):
-            yield ranges.joined(kind, parts[:k] + parts[k + 1 :])
+            yield joined(kind, parts[:k] + parts[k + 1 :])
         for k, part in enumerate(parts):
-            yield from (ranges.joined(kind, [*parts[:k], smaller, *parts[k + 1 :]]) for smaller in _with_one_less(part))
+            yield from (joined(kind, [*parts[:k], smaller, *parts[k + 1 :]]) for smaller in _with_one_less(part))

@@ -11,7 +11,7 @@ from pltr.data.domains import Kind
 from pltr.proof.rows import threshold_of
 from pltr.semantics import core
 from pltr.symbols import arithmetic
-from pltr.symbols.expressions import And, Comparison, Constant, Iff, Not, Or, Proposition, Truth
+from pltr.symbols.expressions import And, Comparison, Constant, Iff, Not, Or, Proposition, Truth, flattened, joined
 from pltr.trees import children, find
 
 
@@ -31,7 +31,7 @@ def merged(condition: Proposition, ignoring: bool, wanted: bool = True) -> Propo
         case And(operands) | Or(operands):
             kind = And if isinstance(condition, And) == wanted else Or
             groups = defaultdict(list)
-            for part in _flat(kind, [merged(operand, ignoring, wanted) for operand in operands]):
+            for part in flattened(kind, [merged(operand, ignoring, wanted) for operand in operands]):
                 groups[_subject(part, ignoring) or part].append(part)
             parts = [
                 _on_one(key, kind(tuple(group))) if isinstance(key, core.Attribute) else key
@@ -39,17 +39,6 @@ def merged(condition: Proposition, ignoring: bool, wanted: bool = True) -> Propo
             ]
             return joined(kind, parts)
     return condition if wanted else Not(condition)
-
-
-def joined(kind: type[And] | type[Or], parts: list[Proposition]) -> Proposition:
-    kept = [part for part in dict.fromkeys(_flat(kind, parts)) if part != Truth(kind is And)]
-    if Truth(kind is Or) in kept or not kept:
-        return Truth(bool(kept) == (kind is Or))
-    return kind(tuple(kept)) if len(kept) > 1 else kept[0]
-
-
-def _flat(kind: type[And] | type[Or], parts: list[Proposition]) -> list[Proposition]:
-    return [x for part in parts for x in (children(part) if isinstance(part, kind) else [part])]
 
 
 def _subject(condition: Proposition, ignoring: bool) -> core.Attribute | None:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from pltr.symbols import tails
-from pltr.symbols.statistics import distributions, ranks
+from pltr.symbols.statistics import distributions, matrices, ranks
 from pltr.symbols.statistics.predicates import Hypothesis, Outcome, Predicate, Samples, whole
 
 
@@ -72,10 +72,9 @@ def _dependence(samples: Samples) -> float:
     """The chance of just this table, given its margins. No exact test has a smaller p-value."""
     from scipy.special import gammaln
 
-    rows, columns = (np.unique(sample, return_inverse=True)[1] for sample in samples)
-    cells = np.unique(rows * len(columns) + columns, return_counts=True)[1]
-    margins = np.concatenate([np.bincount(rows), np.bincount(columns)])
-    return float(np.exp(gammaln(margins + 1).sum() - gammaln(cells + 1).sum() - gammaln(len(rows) + 1)))
+    row_sizes, column_sizes, _, observed = matrices.contingency(samples)
+    margins = np.concatenate([row_sizes, column_sizes])
+    return float(np.exp(gammaln(margins + 1).sum() - gammaln(observed + 1).sum() - gammaln(len(samples[0]) + 1)))
 
 
 TESTS: dict[str, Callable[[Samples], float]] = {

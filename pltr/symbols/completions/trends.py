@@ -22,6 +22,7 @@ from pltr.symbols.expressions import (
     Or,
     Proposition,
     Truth,
+    joined,
     minus,
 )
 from pltr.symbols.functions import FUNCTIONS
@@ -45,14 +46,15 @@ def normal(proposition: Proposition, wanted: bool = True) -> Proposition:
         case Not(operand):
             return normal(operand, not wanted)
         case And(operands) | Or(operands):
-            return _joined(isinstance(proposition, And) == wanted, [normal(operand, wanted) for operand in operands])
+            kind = And if isinstance(proposition, And) == wanted else Or
+            return joined(kind, [normal(operand, wanted) for operand in operands])
         case Iff(left, right):
             return normal(Or((And((left, right)), Not(Or((left, right))))), wanted)
         case Comparison(sign, left, right) if not wanted:
-            return _joined(False, [undefined(left, right), normal(Comparison(NEGATED[sign], left, right))])
+            return joined(Or, [undefined(left, right), normal(Comparison(NEGATED[sign], left, right))])
         case Comparison("=" | "!=" as sign, left, right):
             halves = ("<=", ">=") if sign == "=" else ("<", ">")
-            return _joined(sign == "=", [normal(Comparison(half, left, right)) for half in halves])
+            return joined(And if sign == "=" else Or, [normal(Comparison(half, left, right)) for half in halves])
         case Comparison(sign, left, right):
             return _settled(Comparison(sign, arithmetic.folded(left), arithmetic.folded(right)))
     raise TypeError(proposition)
@@ -66,15 +68,6 @@ def undefined(*expressions: Expression) -> Proposition:
 @lru_cache(4096)
 def partly_undefined(proposition: Proposition) -> Proposition:
     return undefined(*(side for atom in find(proposition, Comparison) for side in (atom.left, atom.right)))
-
-
-def _joined(conjunction: bool, operands: list[Proposition]) -> Proposition:
-    kind = And if conjunction else Or
-    flat = (x for operand in operands for x in (operand.operands if isinstance(operand, kind) else (operand,)))
-    kept = tuple(operand for operand in dict.fromkeys(flat) if operand != Truth(conjunction))
-    if Truth(not conjunction) in kept or not kept:
-        return Truth(bool(kept) != conjunction)
-    return kept[0] if len(kept) == 1 else kind(kept)
 
 
 def _settled(comparison: Comparison) -> Proposition:

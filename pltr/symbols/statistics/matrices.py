@@ -8,14 +8,20 @@ from pltr.symbols.statistics import distributions
 from pltr.symbols.statistics.predicates import Hypothesis, Outcome, Samples
 
 
-def chi2(samples: Samples, _: Hypothesis) -> Outcome:
-    """Pearson's test of independence, over the categories that occur. Only cells that hold rows are made."""
+def contingency(samples: Samples) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The margins of the categories that occur; and the number and the count of each cell that holds rows."""
     (rows, row_sizes), (columns, column_sizes) = map(_numbered, samples)
+    cells, observed = np.unique(rows * len(column_sizes) + columns, return_counts=True)
+    return row_sizes, column_sizes, cells, observed
+
+
+def chi2(samples: Samples, _: Hypothesis) -> Outcome:
+    """Pearson's test of independence."""
+    row_sizes, column_sizes, cells, observed = contingency(samples)
     if (smaller := min(len(row_sizes), len(column_sizes))) < 2:
         return Outcome()
-    cells, observed = np.unique(rows * len(column_sizes) + columns, return_counts=True)
     row, column = np.divmod(cells, len(column_sizes))
-    margins, n = row_sizes[row] * column_sizes[column], len(rows)
+    margins, n = row_sizes[row] * column_sizes[column], len(samples[0])
     statistic = ((observed - margins / n) ** 2 / (margins / n)).sum() + (n * n - margins.sum()) / n
     df = (len(row_sizes) - 1) * (len(column_sizes) - 1)
     return Outcome(
