@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 import pltr
+from pltr.search.batches import fillings
 from pltr.search.walking import branches
 from tests import generate
 
@@ -34,8 +35,10 @@ def test_no_attribute_is_on_both_sides(wages):
 @pytest.mark.parametrize("missing", generate.MODES)
 def test_top_is_the_start_of_the_sorted_whole(by, missing, monkeypatch):
     monkeypatch.setattr(branches, "CHUNK", 64)
+    monkeypatch.setattr(fillings, "FEW", 0)
     model = generate.model(missing, R=generate.table(Random(5), 500))
     query = "R{?x ~[a >= 2] ?y} where ?x = conj(*, k), ?y = *"
+    assert model.explain(query).plan == "walk"
     assert list(model.mine(f"{query} with top = 15, by = {by}")) == list(model.mine(query).sort(by)[:15])
 
 
