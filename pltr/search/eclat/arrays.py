@@ -12,6 +12,8 @@ from pltr.data.cards import Card
 
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
+Indices = NDArray[np.uint32]
+"""Positions in other arrays. They have no sign, which spares the kernel a test for negative indices at each use."""
 
 ALL_ITEMSETS, CLOSED, MAXIMAL = range(3)
 """Which nodes are reported."""
@@ -19,7 +21,7 @@ DONE, PAUSED, ARENA_TOO_SMALL = range(3)
 """Why the kernel returned."""
 SURE, POSSIBLE = range(2)
 """The two sides of a three-valued set of rows."""
-EVERY_ROW = -1
+EVERY_ROW = 2**32 - 1
 """Stands in the place of a card that has all the rows."""
 UNWEIGHTED = -1
 ROOT, NOT_WRITTEN = -1, -2
@@ -38,21 +40,22 @@ class SearchArrays(NamedTuple):
     positive_blocks: int  # how many blocks of a card hold the positive rows
     only_positive: NDArray[np.bool_]  # for each card, whether all its rows are positive
 
-    item_cards: Int32s  # for each item, rarest first: its sure and its possible card
+    item_cards: Indices  # for each item, rarest first: its sure and its possible card
     item_supports: Int32s  # for each item, its positive rows
     item_lengths: Int32s  # for each item, its number of literals
-    item_groups: Int32s  # for each item, the groups that it is in; group 0 is padding
+    item_groups: Indices  # for each item, the groups that it is in; group 0 is padding
     item_amounts: Int32s  # for each item, how much it adds to each of its groups
     group_caps: Int32s  # for each group, the most that a node may have of it
     shortest: int  # the fewest literals of a node that is reported
     longest: int  # the most literals of a node
     deepest: int  # the most items of a node
 
-    count_cards: Int32s  # for each target and count, the card whose rows in the node are counted
-    count_sides: Int32s  # for each count, whether it is of the rows `SURE` or `POSSIBLE` in the node
+    count_cards: Indices  # for each target and count, the card whose rows in the node are counted
+    count_sides: Indices  # for each count, whether it is of the rows `SURE` or `POSSIBLE` in the node
+    targets_share_cards: bool  # as the pairs of some groups do; a node then remembers its count of each card
     min_counts: Int32s  # for each target, what its first counts must reach; the very first is its support
     linear_bounds: NDArray[np.float64]  # for each target and bound, a weight for each count and then a constant
-    excluded_groups: Int32s  # for each target, the groups of its own attributes, of which a node may have nothing
+    excluded_groups: Indices  # for each target, the groups of its own attributes, of which a node may have nothing
     reported: int  # `ALL_ITEMSETS`, `CLOSED` or `MAXIMAL`
 
     # For `top`, a candidate's counts must also lie on or above a frontier. Without one, `bands` is empty.
@@ -77,17 +80,18 @@ class SearchArrays(NamedTuple):
 
 _NODE = np.dtype(
     [
-        ("item", np.int64),  # the item that it adds to its parent
+        ("item", np.uint32),  # the item that it adds to its parent
         ("length", np.int64),  # its number of literals
-        ("projection", np.int64),  # the projection that its cards are in
+        ("projection", np.uint32),  # the projection that its cards are in
         ("output_id", np.int64),  # its position among the nodes of the output, or `ROOT` or `NOT_WRITTEN`
-        ("targets", np.int64),  # the number of its live targets
-        ("extensions", np.int64),  # the number of its extensions
-        ("next_child", np.int64),  # the position of the extension to follow next
-        ("end_child", np.int64),  # the position after the last extension to follow
+        ("targets", np.uint32),  # the number of its live targets
+        ("extensions", np.uint32),  # the number of its extensions
+        ("next_child", np.uint32),  # the position of the extension to follow next
+        ("end_child", np.uint32),  # the position after the last extension to follow
         ("cards", np.int64, 2),  # the addresses of its sure and possible cards, which are equal if no row is unknown
         ("sizes", np.int64, 2),  # the numbers of rows of those cards, or -1 until they are needed
-    ]
+    ],
+    align=True,
 )
 
 _PROJECTION = np.dtype(
@@ -104,9 +108,9 @@ class Workspace(NamedTuple):
 
     nodes: NDArray[np.void]  # for each depth, a `_NODE`
     node_cards: Card  # for each depth, room for the node's two cards
-    extensions: Int32s  # for each depth, the items that may be added to the node
+    extensions: Indices  # for each depth, the items that may be added to the node
     extension_supports: Int32s  # for each depth, the positive rows of the node with each of those items
-    targets: Int32s  # for each depth, the node's live targets
+    targets: Indices  # for each depth, the node's live targets
     projections: NDArray[np.void]  # a stack of `_PROJECTION`; the first is the whole table
     addresses: Int64s  # for each projection and card, the address of the card's copy in it
     copied_in: Int64s  # for each card, the serial number of the last projection that copied it; [0] is the newest
@@ -128,9 +132,9 @@ class Workspace(NamedTuple):
         return Workspace(
             nodes=np.zeros(depths, _NODE),
             node_cards=cards.aligned(depths, 2 * words),
-            extensions=np.empty((depths, items), np.int32),
+            extensions=np.empty((depths, items), np.uint32),
             extension_supports=np.empty((depths, items), np.int32),
-            targets=np.empty((depths, targets), np.int32),
+            targets=np.empty((depths, targets), np.uint32),
             projections=np.zeros(MOST_PROJECTIONS, _PROJECTION),
             addresses=np.empty((MOST_PROJECTIONS, len(search.only_positive)), np.int64),
             copied_in=np.zeros(len(search.only_positive), np.int64),
@@ -147,7 +151,7 @@ class Output(NamedTuple):
     """The candidates that the kernel found, and the prefix tree of their nodes."""
 
     node: Int32s  # for each candidate, its node
-    target: Int32s  # for each candidate, its target
+    target: Indices  # for each candidate, its target
     counts: Int32s  # for each count, its value for each candidate
     parent: Int32s  # for each node, its parent
     item: Int32s  # for each node, the item that it adds to its parent
@@ -155,5 +159,5 @@ class Output(NamedTuple):
     @staticmethod
     def allocate(search: SearchArrays, candidates: int) -> Output:
         size = candidates + len(search.count_cards) + search.deepest + 2
-        shapes = size, size, (len(search.count_sides), size), size, size
-        return Output(*(np.empty(shape, np.int32) for shape in shapes))
+        node, parent, item = np.empty((3, size), np.int32)
+        return Output(node, np.empty(size, np.uint32), np.empty((len(search.count_sides), size), np.int32), parent, item)

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from pltr.search.eclat.arrays import ARENA_TOO_SMALL, DONE, Int32s, Output, SearchArrays, Workspace
+from pltr.search.eclat.arrays import ARENA_TOO_SMALL, DONE, Indices, Int32s, Output, SearchArrays, Workspace
 from pltr.search.eclat.items import Items
 from pltr.search.fillings import Filling, Mask, PrefixTree
 from pltr.search.runner import Runner, StopFlag
@@ -30,7 +30,7 @@ class Chunk:
     """Some candidates, as the kernel found them."""
 
     cedents: Filling  # the node of each candidate
-    target: Int32s  # the target of each candidate
+    target: Indices  # the target of each candidate
     counts: Int32s  # for each count, its value for each candidate
 
     def take(self, chosen: Mask) -> Chunk:

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from pltr.data import cards
 from pltr.data.cards import BLOCK, Card, Cards
-from pltr.search.eclat.arrays import ALL_ITEMSETS, EVERY_ROW, POSSIBLE, SURE, UNWEIGHTED, Int32s, Int64s, SearchArrays
+from pltr.search.eclat.arrays import ALL_ITEMSETS, EVERY_ROW, POSSIBLE, SURE, UNWEIGHTED, Indices, Int32s, Int64s, SearchArrays
 from pltr.search.eclat.items import Items
 from pltr.search.eclat.transactions import Transactions
 
 _WORTH_MOVING = 0.6  # rows are moved to the front of the cards only if they are at most this share of all
+_WORTH_REMEMBERING = 0.75  # counts are remembered only if at most this share of them are distinct
 _SAMPLED_WORDS = 256  # so many words of a card tell it from nearly all others
 
 
@@ -87,6 +88,8 @@ def encode_cards(
         word_weights = np.pad(weights.word_weights, [(0, 0), (0, pool.shape[1] - len(counted_rows))])
         search = search._replace(word_weights=word_weights)
     else:
+        counted = (2 * count_ids + targets.count_sides)[count_ids != EVERY_ROW]
+        search = search._replace(targets_share_cards=len(np.unique(counted)) < _WORTH_REMEMBERING * len(counted))
         pool, blocks = _in_order(pool, [positive] if positive is counted_rows else [positive, counted_rows & ~positive])
     only_positive = np.logical_not(pool[:, blocks * BLOCK :].any(axis=1))
     return search._replace(cards=pool, positive_blocks=blocks, only_positive=only_positive), items
@@ -145,24 +148,28 @@ def _search_arrays(
     def int32s(array: ArrayLike) -> Int32s:
         return np.array(array, np.int32, order="C")
 
+    def indices(array: ArrayLike) -> Indices:
+        return np.array(array, np.uint32, order="C")
+
     return SearchArrays(
         cards=cards.aligned(2, BLOCK),
         positive_blocks=1,
         only_positive=np.ones(len(items) + 2, np.bool_),
-        item_cards=int32s(item_cards),
+        item_cards=indices(item_cards),
         item_supports=int32s(supports),
         item_lengths=int32s((items.literals >= 0).sum(axis=1)),
-        item_groups=int32s(items.groups),
+        item_groups=indices(items.groups),
         item_amounts=int32s(items.amounts),
         group_caps=int32s(items.caps),
         shortest=int(items.shortest),
         longest=int(items.longest),
         deepest=int(min(deepest, items.longest)),
-        count_cards=int32s(count_cards),
-        count_sides=int32s(targets.count_sides),
+        count_cards=indices(count_cards),
+        count_sides=indices(targets.count_sides),
+        targets_share_cards=False,
         min_counts=int32s(targets.min_counts),
         linear_bounds=np.array(targets.linear_bounds, np.float64, order="C"),
-        excluded_groups=int32s(targets.attributes + 1),
+        excluded_groups=indices(targets.attributes + 1),
         reported=reported,
         frontier_columns=int32s([]),
         bands=np.zeros(0, np.uint8),

@@ -134,7 +134,7 @@ def _make_next_child(search: SearchArrays, work: Workspace, depth: int) -> int:
     node.item, node.length = item, parent.length + search.item_lengths[item]
     node.projection, node.output_id = parent.projection, NOT_WRITTEN
     node.sizes[SURE], node.sizes[POSSIBLE] = -1, -1
-    if projection.positive_blocks == projection.blocks and search.count_weights[0] == UNWEIGHTED:
+    if projection.positive_blocks == projection.blocks and not _is_weighted(search, 0):
         node.sizes[search.count_sides[0]] = work.extension_supports[depth - 1, parent.next_child]  # all are positive
     parent.next_child += 1
     _add_to_groups(search, work, item, 1)
@@ -159,13 +159,15 @@ def _count(search: SearchArrays, work: Workspace, depth: int, target: int, colum
     node, card, side = work.nodes[depth], search.count_cards[target, column], search.count_sides[column]
     projection, own = work.projections[node.projection], node.cards[side]
     if card != EVERY_ROW:
-        known = work.card_counts[card, side]  # targets often have cards in common, as the pairs of some groups do
-        if known[0] != work.visits[0] or len(search.word_weights):
-            blocks = projection.positive_blocks if search.only_positive[card] else projection.blocks
-            known[0] = work.visits[0]
-            known[1] = _count_or_weigh(search, column, own, work.addresses[node.projection, card], blocks)
+        other = work.addresses[node.projection, card]
+        blocks = projection.positive_blocks if search.only_positive[card] else projection.blocks
+        if not search.targets_share_cards:
+            return _count_or_weigh(search, column, own, other, blocks)
+        known = work.card_counts[card, side]
+        if known[0] != work.visits[0]:
+            known[0], known[1] = work.visits[0], count_common(own, other, blocks)
         return known[1]
-    if search.count_weights[column] != UNWEIGHTED:
+    if _is_weighted(search, column):
         return _count_or_weigh(search, column, own, own, projection.blocks)
     if node.sizes[side] < 0:
         same = node.cards[SURE] == node.cards[POSSIBLE] and node.sizes[1 - side] >= 0
@@ -174,8 +176,13 @@ def _count(search: SearchArrays, work: Workspace, depth: int, target: int, colum
 
 
 @helper
+def _is_weighted(search: SearchArrays, column: int) -> bool:
+    return len(search.word_weights) > 0 and search.count_weights[column] != UNWEIGHTED
+
+
+@helper
 def _count_or_weigh(search: SearchArrays, column: int, one: int, other: int, blocks: int) -> int:
-    if search.count_weights[column] == UNWEIGHTED:
+    if not _is_weighted(search, column):
         return count_common(one, other, blocks)
     return weigh_common(one, other, search.word_weights[search.count_weights[column]].ctypes.data, blocks)
 
