@@ -54,7 +54,14 @@ def boolean(values: Mask, known: Mask | None = None) -> Column:
 
 def recode(codes: Codes, positions: ArrayLike, categories: Sequence[Category], kind: Kind) -> Column:
     """A discrete column in which the old code i becomes `positions[i]`."""
-    return discrete(np.append(positions, -1).astype(code_type(len(categories)))[codes], categories, kind)
+    return discrete(renumbered(codes, positions, len(categories)), categories, kind)
+
+
+def renumbered(codes: Codes, positions: ArrayLike, count: int) -> Codes:
+    """Codes for so many categories, in which the old code i becomes `positions[i]` and -1 stays."""
+    table = np.append(positions, -1).astype(code_type(count))
+    is_same = np.array_equal(table[:-1], np.arange(len(table) - 1))
+    return codes.astype(table.dtype, copy=False) if is_same else table.take(codes)
 
 
 def merged(masks: Sequence[Mask], parts: Sequence[Column]) -> Column:

@@ -326,3 +326,31 @@ def test_many_texts_in_many_blocks_keep_their_rows(tmp_path, monkeypatch):
     table["n"] = list(range(30_000))
     pl.DataFrame(table).write_csv(path := tmp_path / "table.csv")
     assert contents(pltr.Model().load("R", path, format="table")) == table
+
+
+@pytest.mark.parametrize("block_bytes", [3000, 2**22])
+def test_the_like_columns_of_a_wide_table_are_read_as_each_is_alone(tmp_path, monkeypatch, block_bytes):
+    monkeypatch.setattr(files, "BLOCK_BYTES", block_bytes)
+    random, table = np.random.default_rng(0), {}
+    late_cells = {
+        ("yes", "no"): ["maybe", "", " no ", "NA"],
+        ("True", "False"): ["true", "", "NA"],
+        ("0", "1"): ["01", "2", "", "NA", "0.5", "+1"],
+        ("1.5", "2.25"): ["", "NA", "3"],
+    }
+    for usual, odd in late_cells.items():
+        for late in [*odd, *[usual[0]] * 8]:
+            table[f"c{len(table)}"] = [*random.choice(usual, 300), late, *[usual[0]] * 99]
+        table[f"c{len(table)}"] = [usual[1]] * 400
+
+    def loaded(names):
+        rows = zip(range(400), *(table[name] for name in names), strict=True)
+        (path := tmp_path / "table.csv").write_text(written([["id", *names], *rows]))
+        model = pltr.Model().load("R", path, ticks=False)
+        relation = model.scope.relations["R"]
+        return {name: (relation.schema[name], contents(model)[name]) for name in names}, relation.notes
+
+    together, notes = loaded(list(table))
+    alone = [loaded([name]) for name in table]
+    assert together == {name: column for columns, _ in alone for name, column in columns.items()}
+    assert notes and sorted(notes) == sorted(note for _, own in alone for note in own)

@@ -23,6 +23,7 @@ import numpy as np
 import polars as pl
 
 from pltr.data.reading import files
+from pltr.data.reading.collectors import Collector, converted, shared_dictionaries
 from pltr.data.reading.files import Block
 from pltr.data.reading.layout import find_layout
 from pltr.data.reading.numbers import PlainNumbers
@@ -38,8 +39,7 @@ _SEPARATORS = "\t;|,"  # those that are least likely inside a cell come first
 
 def read(path: Path, options: ReadOptions) -> RawTable:
     file = _File(path, options)
-    tried = {name: file.collector(name) for name in file.layout.columns}
-    found = file.read(tried)
+    found = file.read(tried := file.collectors())
     numbers = {name: collector for name, collector in tried.items() if isinstance(collector, PlainNumbers)}
     found |= file.read({name: Encoder() for name in numbers if numbers[name].failed})
     plain = {name: collector for name, collector in numbers.items() if not collector.failed}
@@ -81,25 +81,31 @@ class _File:
         self.sizes: list[int] = []  # the number of rows in each block, without the empty ones
         self.empty_rows = 0
 
-    def collector(self, name: str) -> Encoder | PlainNumbers:
-        """What will collect a column, judging by its first cells."""
-        options = self.options
-        cells = list({row[self.layout.columns[name]] for row in self.sample} - {"", *options.missing_texts()})
-        if name in (*(options.text or ()), *(options.basket or ()), options.item) or not all(map(is_number, cells)):
-            return Encoder()
-        return Encoder() if (numbers := PlainNumbers(cells, options)).failed else numbers
+    def collectors(self) -> dict[str, Collector]:
+        """What will collect each column, judging by its first cells."""
+        options, sample = self.options, list(zip(*self.sample, strict=True)) or [()] * self.layout.width
+        texts = {*(options.text or ()), *(options.basket or ()), options.item}
+        first_cells = {name: {*sample[k]} - {"", *options.missing_texts()} for name, k in self.layout.columns.items()}
+        numbers = {
+            name: collector
+            for name, cells in first_cells.items()
+            if name not in texts and all(map(is_number, cells))
+            if not (collector := PlainNumbers(list(cells), options)).failed
+        }
+        shared = shared_dictionaries({name: cells for name, cells in first_cells.items() if name not in numbers})
+        return {name: numbers.get(name) or Encoder(shared.get(name)) for name in first_cells}
 
     def _blocks(self) -> Iterator[Block]:
         if self.first_rows:
-            size = files.BLOCK_BYTES * min(1 + self.layout.width // 64, 4)  # each column of a block has its overhead
+            size = files.BLOCK_BYTES * min(1 + self.layout.width // 64, 3)  # each column of a block has its overhead
             yield from files.blocks(self.path, replace(self.options, skip=self.first_rows[0].number - 1), size)
 
-    def read(self, collectors: Mapping[str, Encoder | PlainNumbers]) -> dict[str, RawColumn]:
+    def read(self, collectors: Mapping[str, Collector]) -> dict[str, RawColumn]:
         """Some columns, from one pass over the whole file."""
 
         def convert(block: Block) -> tuple[int, int, list[Values]]:
             rows = _without_empty_rows(cells := self._cells(block))
-            parts = [each.convert(rows.to_series(self.layout.columns[name])) for name, each in collectors.items()]
+            parts = converted(list(collectors.values()), [rows.to_series(self.layout.columns[x]) for x in collectors])
             return rows.height, cells.height - rows.height, parts
 
         if not collectors:

@@ -68,7 +68,7 @@ class Block:
                 return
             if cells and cells[-1].endswith("\0"):
                 raise DataError(f"{self.path}, line {number}: a quote opens here and never closes")
-            yield Record(number, [cell.strip() for cell in cells])
+            yield Record(number, list(map(str.strip, cells)))
             number = self.first_line + reader.line_num
 
 

@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice, zip_longest
 
 from pltr.data.reading import shapes
 from pltr.data.reading.files import Record
@@ -89,8 +90,8 @@ def _looks_like_data(first: list[str], below: Sequence[list[str]], options: Read
     column, show data."""
     has_years = [len(list(filter(_YEAR.fullmatch, cells))) > 1 for cells in (first, *below[:5])]
     blanks, is_data = {"", *options.missing_texts()}, not below and any(map(is_number, first))
-    for k, cell in enumerate(first):
-        column = Counter(cells[k] for cells in below if k < len(cells) and cells[k] not in blanks)
+    for cell, *cells in islice(zip_longest(first, *below, fillvalue=""), len(first)):
+        column = Counter({text: times for text, times in Counter(cells).items() if text not in blanks})
         is_numeric = 2 * sum(times for text, times in column.items() if is_number(text)) > column.total()
         if is_numeric and cell not in blanks and not is_number(cell):
             return False

@@ -108,11 +108,12 @@ class PlainNumbers:
         self.failed = not first_cells or not (self.whole or self.mark)  # if so, the column must be read as text
         self._values: Values = np.empty(0, np.int64 if self.whole else np.float64)  # with room for more
         self._size = 0
-        self.convert(pl.Series(first_cells, dtype=pl.String))
+        if not all(len(text) == 1 and text.isascii() for text in first_cells):  # a single digit cannot fail
+            self.convert(pl.Series(first_cells, dtype=pl.String))
 
     def convert(self, cells: pl.Series) -> Values:
         """The numbers of one part. Several threads may call this at once."""
-        values = None if self.failed or any(map(is_number, self.missing)) else self._parse(cells)
+        values = self.convert_clean(cells)
         if values is None and not self.failed:
             absent = (cells := cells.str.strip_chars()).is_in(["", *self.missing]).fill_null(False)
             self.missing_seen.update(cells.filter(absent).unique())
@@ -120,6 +121,10 @@ class PlainNumbers:
         if values is None:
             self.failed = True
         return np.zeros(0) if values is None else values
+
+    def convert_clean(self, cells: pl.Series) -> Values | None:
+        """The numbers of some cells if each is a plain number or empty, and otherwise None. Nothing is remembered."""
+        return None if self.failed or any(map(is_number, self.missing)) else self._parse(cells)
 
     def _parse(self, cells: pl.Series) -> Values | None:
         if self.mark == ",":

@@ -56,7 +56,7 @@ class TextColumn:
         """A column of positions in `texts`, which may have repeats, and nulls for no value."""
         listed = texts.to_list()
         position = {text: k for k, text in enumerate(dict.fromkeys(text for text in listed if text is not None))}
-        new_codes = np.array([*map(position.get, listed, repeat(-1)), -1], columns.code_type(len(position)))[codes]
+        new_codes = columns.renumbered(codes, [*map(position.get, listed, repeat(-1))], len(position))
         return TextColumn(name, new_codes, pl.Series(list(position), dtype=pl.String), place, declared)
 
     @cached_property
@@ -78,7 +78,12 @@ class TextColumn:
 
     def take(self, rows: Rows) -> TextColumn:
         taken = replace(self, codes=self.codes[rows], place=lambda row: self.place(int(rows[row])))
-        return taken if self.declared else taken.without(pl.Series(taken.counts() == 0))
+        return taken if self.declared else taken.without_unused()
+
+    def without_unused(self) -> TextColumn:
+        """The same column, which lists only the texts that some row has."""
+        is_used = [code in self.codes for code in range(len(self.texts))] if len(self.texts) < 8 else self.counts() > 0
+        return self if all(is_used) else self.without(~pl.Series(is_used))
 
     def counts(self) -> NDArray[np.intp]:
         """The number of rows of each text."""
@@ -125,8 +130,8 @@ class ListColumn:
         return ListColumn(rows, TextColumn.of(name, entries, lambda entry: place(int(rows[entry]))))
 
 
-class Encoder:
-    """Gives each distinct text of a column a code, while the column arrives in parts from several threads.
+class Dictionary:
+    """Gives each distinct text a code, while the cells arrive in parts from several threads.
 
     Polars assigns the codes. Most columns have a few texts that recur, and for them a direct-mapped cache is three
     times as fast. A slot holds a text's 64-bit hash XOR its code, so XOR with the same hash gives the code back, and
@@ -142,9 +147,13 @@ class Encoder:
         self._in_use = pl.Series(dtype=pl.Categorical(self._categories))  # Polars forgets categories that nothing holds
         self._cache: NDArray[np.uint64] | None = np.zeros(2**self._SLOT_BITS, np.uint64)
         self._cache[0] = 2**63  # so that a hash near 0 does not find a code in an empty slot
-        self._parts: list[Codes] = []
 
-    def convert(self, cells: pl.Series) -> Codes:
+    @cached_property
+    def texts(self) -> pl.Series:
+        """The text of each code. Ask for it only once all the cells are encoded."""
+        return self._categories.to_series()
+
+    def encode(self, cells: pl.Series) -> Codes:
         """The codes of one part, with -1 for null. Several threads may call this at once."""
         if (cache := self._cache) is None or len(cells) < self._FEW_ROWS:
             return self._look_up(cells)
@@ -170,10 +179,23 @@ class Encoder:
         columns.check_categories(count := int(codes.max(initial=-1)) + 1)
         return codes.astype(columns.code_type(count))
 
+
+class Encoder:
+    """Collects a column of texts part by part. Several columns may have one `shared` dictionary."""
+
+    def __init__(self, shared: Dictionary | None = None) -> None:
+        self.shared, self._dictionary = shared, shared or Dictionary()
+        self._parts: list[Codes] = []
+
+    def convert(self, cells: pl.Series) -> Codes:
+        """The codes of one part. Several threads may call this at once."""
+        return self._dictionary.encode(cells)
+
     def append(self, part: Codes) -> None:
         self._parts.append(part)
 
     def column(self, name: str, place: Place) -> TextColumn:
         codes = np.concatenate([np.zeros(0, np.int8), *self._parts])
         self._parts.clear()
-        return TextColumn(name, codes, self._categories.to_series(), place)
+        column = TextColumn(name, codes, self._dictionary.texts, place)
+        return column.without_unused() if self.shared else column
