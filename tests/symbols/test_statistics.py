@@ -164,6 +164,16 @@ def test_a_constant_decimal_difference_has_no_variance():
     assert model.eval("R[x] >[paired_t] R[y]").evidence[0].p_value is None
 
 
+@pytest.mark.parametrize("level", [0, 10**3, 10**7, 10**12])
+@pytest.mark.parametrize("shift", [0, 3, 10**6])
+def test_a_paired_test_of_decimals_is_that_of_their_whole_hundredths(level, shift):
+    before, change = np.random.default_rng(0).integers(-50, 50, (2, 60))
+    change[-1] -= change.sum()
+    x, y = level + before + change + shift, level + before
+    found = pltr.Model(R={"x": x / 100, "y": y / 100}).eval("R[x] >[paired_t] R[y]").evidence[0]
+    assert found.statistic == pytest.approx(stats.ttest_1samp(change + shift, 0).statistic, rel=1e-10, abs=1e-12)
+
+
 @pytest.mark.parametrize("test", [*TWO_SAMPLES, "fisher", "proportion"])
 def test_less_is_reported_in_the_order_written(test):
     model, x, y = samples(Random(1))

@@ -23,7 +23,7 @@ from pltr.search.stacks import Stacks
 from pltr.search.table import RuleTable
 from pltr.semantics import core
 from pltr.symbols.statistics.predicates import Outcome, Summary
-from pltr.symbols.statistics.summaries import Comoments, Moments, RankSums, average_ranks, decimal_difference
+from pltr.symbols.statistics.summaries import Comoments, Moments, RankSums, average_ranks
 
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
@@ -120,8 +120,7 @@ class _Samples:
         found = np.array([n, x - y, np.zeros(len(n)), xx + yy - 2 * xy])
         lost = (found[3] <= _CANCELLED * raw.sum(axis=0)) | (abs(x - y) < _CANCELLED * (abs(x) + abs(y)))
         for k in np.flatnonzero(lost & (n > 0)).tolist():
-            first, second = self._samples(stack[self.filling[k]], self.attribute[k])
-            found[:, k] = Moments.of(decimal_difference(first, second))
+            found[:, k] = Moments.of_differences(*self._samples(stack[self.filling[k]], self.attribute[k]))
         return Moments(*found)
 
     def rank_sums(self) -> RankSums | None:

@@ -21,7 +21,6 @@ from pltr.symbols.statistics.summaries import (
     RankSums,
     Samples,
     average_ranks,
-    decimal_difference,
     shifted,
 )
 
@@ -95,7 +94,7 @@ class Summary(Enum):
             case Summary.MOMENTS:
                 return [Moments.of(sample) for sample in samples]
             case Summary.MOMENTS_OF_DIFFERENCES:
-                return [Moments.of(decimal_difference(samples[0], samples[1]))]
+                return [Moments.of_differences(samples[0], samples[1])]
             case Summary.COMOMENTS:
                 return Comoments.of(*samples)
             case Summary.COMOMENTS_OF_RANKS:

@@ -20,6 +20,7 @@ Values = NDArray[np.float64 | np.int64 | np.int32 | np.bool_]
 """The values of a sample; a matrix if it has several attributes. Categories are given by their codes."""
 Samples = Sequence[Values]
 
+_NEGLIGIBLE = 1e-4  # beside a figure of this share of the values, their rounding errors show only in the 12th digit
 _DIGITS = 15  # a float tells apart all decimals with this many significant digits
 
 
@@ -38,6 +39,14 @@ class Moments(NamedTuple):
     def of(values: Values) -> Moments:
         deviations, offset = _deviations(values)
         return Moments(*np.array([len(values), values[0], offset, _dot(deviations, deviations)], np.float64))
+
+    @staticmethod
+    def of_differences(first: Values, second: Values) -> Moments:
+        """Of the differences within pairs. They are taken as decimals if the floats' errors could matter."""
+        plain = Moments.of(np.subtract(first, second, dtype=np.float64))
+        rounding = _NEGLIGIBLE * max(-float(first.min()), float(first.max()), abs(float(plain.mean)))
+        is_safe = abs(plain.mean) > rounding and plain.squares > plain.n * rounding**2
+        return plain if is_safe else Moments.of(decimal_difference(first, second))
 
     @staticmethod
     def of_counted(values: Array, counts: NDArray[np.int64]) -> Moments:
@@ -97,8 +106,7 @@ class RankSums(NamedTuple):
     def of(first: Values, second: Values) -> RankSums:
         x, y = np.sort(first), np.sort(second)
         wins = (np.searchsorted(y, x, "left").sum() + np.searchsorted(y, x, "right").sum()) / 2
-        pooled = np.sort(np.concatenate([x, y]), kind="stable")
-        sizes = np.diff(np.flatnonzero(pooled[1:] != pooled[:-1]), prepend=-1, append=len(pooled) - 1)
+        sizes = _run_lengths(np.sort(np.concatenate([x, y]), kind="stable"))
         return RankSums(*np.array([len(x), len(y), wins, _tie_term(sizes)]))
 
     @staticmethod
@@ -113,8 +121,10 @@ class RankSums(NamedTuple):
 
 def average_ranks(values: Values) -> tuple[Array, float]:
     """The rank of each value, where equal values share their mean rank; and the sum of t³ − t over those ties."""
-    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes - 1) / 2)[group], _tie_term(sizes)
+    order, ranks = values.argsort(), np.empty(len(values))
+    sizes = _run_lengths(values[order])
+    ranks[order] = (sizes.cumsum() - (sizes - 1) / 2).repeat(sizes)
+    return ranks, _tie_term(sizes)
 
 
 def decimal_difference(first: Values, second: Values | None = None, delta: Fraction = Fraction(0)) -> Array:
@@ -145,7 +155,7 @@ def shifted(samples: Samples, delta: Fraction) -> Samples:
 def _deviations(values: Values) -> tuple[Array, float]:
     """The deviations from the mean, and the mean's distance from the first value."""
     deviations = np.subtract(values, values[0], dtype=np.float64)
-    offset = deviations.mean()
+    offset = deviations.sum() / len(deviations)
     deviations -= offset
     return deviations, offset
 
@@ -154,5 +164,14 @@ def _dot(x: Array, y: Array) -> float:
     return np.einsum("i,i", x, y)
 
 
+def _run_lengths(ordered: Values) -> NDArray[np.intp]:
+    """The number of values in each run of equal ones."""
+    is_edge = np.ones(len(ordered) + 1, np.bool_)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_edge[1:-1])
+    (edges,) = is_edge.nonzero()
+    return edges[1:] - edges[:-1]
+
+
 def _tie_term(sizes: NDArray[np.intp]) -> float:
-    return (sizes.astype(np.float64) ** 3 - sizes).sum()
+    t = sizes.astype(np.float64)
+    return _dot(t, t * t - 1)
