@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from functools import partial
@@ -299,6 +301,9 @@ def _prepared(
 
 
 def main() -> None:
+    # A short command would spend a tenth of its time looking for garbage among the modules that it imports.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -232,8 +232,8 @@ def _job(statement: Node, scope: Scope, client: Any, progress: Progress | None) 
 
 def _evaluation(node: Node, scope: Scope) -> Callable[[], Value | Number | Rows]:
     with located(node.span):
-        scope.check_size(node)
         if is_term(node, scope):
+            scope.check_size(node)
             term = resolve_term(node, scope)
             return lambda: Rows.of(list_rows(node, term, scope.database))
         if is_quantity(node, scope):

@@ -6,6 +6,7 @@ A node's children are the dataclasses in the fields that count for its equality,
 from __future__ import annotations
 
 import dataclasses
+import operator
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, TypeVar, dataclass_transform
@@ -31,16 +32,18 @@ def node(kind: type[T]) -> type[T]:
 
 @cache
 def _fields(kind: type) -> tuple[str, ...]:
-    return tuple(field.name for field in dataclasses.fields(kind) if field.compare)
+    """The fields that may hold children. A string or a number never does."""
+    fields = dataclasses.fields(kind)
+    return tuple(field.name for field in fields if field.compare and field.type not in ("str", "int", "bool"))
 
 
 def children(tree: Any) -> list[Any]:
     found = []
     for name in _fields(tree.__class__):
-        value = getattr(tree, name)
-        for item in value if type(value) is tuple else (value,):
-            if hasattr(item, "__dataclass_fields__"):
-                found.append(item)
+        if type(value := getattr(tree, name)) is tuple:
+            found += [item for item in value if hasattr(item, "__dataclass_fields__")]
+        elif hasattr(value, "__dataclass_fields__"):
+            found.append(value)
     return found
 
 
@@ -63,12 +66,17 @@ def find(tree: Any, kind: type[T]) -> list[T]:
 
 
 def rewrite(tree: Any, replacement: Callable[[Any], Any | None]) -> Any:
-    """The tree with each outermost node for which `replacement` is not None replaced by that."""
+    """The tree with each outermost node for which `replacement` is not None replaced by that.
+
+    A part in which nothing is replaced stays the same object, with all that it remembers.
+    """
     if type(tree) is tuple:
-        return tuple([rewrite(item, replacement) for item in tree])
+        items = tuple([rewrite(item, replacement) for item in tree])
+        return tree if all(map(operator.is_, items, tree)) else items
     if not hasattr(tree, "__dataclass_fields__"):
         return tree
     if (replaced := replacement(tree)) is not None:
         return replaced
     changes = {name: rewrite(getattr(tree, name), replacement) for name in _fields(tree.__class__)}
-    return dataclasses.replace(tree, **changes)
+    is_same = all(value is getattr(tree, name) for name, value in changes.items())
+    return tree if is_same else dataclasses.replace(tree, **changes)

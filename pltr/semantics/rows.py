@@ -41,7 +41,7 @@ class Database:
 
     def rows(self, term: core.Term) -> Rows:
         """The rows of a term, in each relation that it names."""
-        names = [base.name for base in find(term, core.Base)]
+        names = _relation_names(term)
         for name in names:
             if name not in self.relations:
                 raise MeaningError(f"`{name}` has a type but no data", hint=f'load {name} from "a file" first')
@@ -52,9 +52,10 @@ class Database:
         match term:
             case core.Base(own) if own == name:
                 return Cards.exactly(self.relations[name].everything)
-            case core.Selection(inner, condition) if name in (base.name for base in find(inner, core.Base)):
-                met = self.cards(condition, name)
-                return met if isinstance(inner, core.Base) else self.rows_in(inner, name) & met
+            case core.Selection(core.Base(own), condition) if own == name:
+                return self.cards(condition, name)
+            case core.Selection(inner, condition) if name in _relation_names(inner):
+                return self.rows_in(inner, name) & self.cards(condition, name)
             case core.Projection(inner, _):
                 return self.rows_in(inner, name)
             case core.Union(operands) | core.Intersection(operands):
@@ -130,6 +131,13 @@ class Database:
             return Cards.exactly(sure)
         x_cards = (card for attribute in attributes if (card := relation.x_card(attribute.name)) is not None)
         return Cards(sure, reduce(operator.or_, x_cards, sure))
+
+
+def _relation_names(term: core.Term) -> list[str]:
+    """The relations that a term draws on, in the order written."""
+    while isinstance(term, core.Selection | core.Projection):
+        term = term.term
+    return [term.name] if isinstance(term, core.Base) else [base.name for base in find(term, core.Base)]
 
 
 def _by_certainty(side: Cards, everything: Card, measure: Callable[[Card], Result]) -> list[Result]:

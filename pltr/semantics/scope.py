@@ -142,7 +142,9 @@ class Scope:
         if isinstance(node, nodes.Name):
             meaning = self.names.get(node.name)
             return (meaning.size, meaning.depth + 1) if isinstance(meaning, Definition) else (1, 1)
-        sizes, depths = zip((1, 0), *map(self.check_size, children(node)), strict=True)
+        if not (parts := children(node)):
+            return 1, 1
+        sizes, depths = zip((1, 0), *map(self.check_size, parts), strict=True)
         size, depth = sum(sizes), max(depths) + 1
         if isinstance(node, nodes.Call) and isinstance(node.target, nodes.Name):
             called = self.names.get(node.target.name)

@@ -133,18 +133,19 @@ def _only(kind: type[N], items: list[Node | str]) -> tuple[N, ...]:
 
 def _expression(rule: str, items: list[Node | str], span: Span) -> Node | None:
     """The node for a rule of the grammar, from its tokens and the nodes of its parts. None if it is a statement."""
+    match rule, items[0]:
+        case "name", str(token):
+            return Name(unquote(token) if token[0] == "`" else token)
+        case "text", str(token):
+            return nodes.Text(unquote(token))
+        case "number", str(token):
+            return nodes.Number(_decimal(token, span))
+        case "hole", str(token):
+            return nodes.Hole(token[1:])
+        case "boolean", token:
+            return nodes.Boolean(token == "true")
     parts, tokens = _only(Node, items), [item for item in items if isinstance(item, str)]
     match rule:
-        case "name":
-            return Name(unquote(tokens[0]) if tokens[0][0] == "`" else tokens[0])
-        case "text":
-            return nodes.Text(unquote(tokens[0]))
-        case "number":
-            return nodes.Number(_decimal(tokens[0], span))
-        case "hole":
-            return nodes.Hole(tokens[0][1:])
-        case "boolean":
-            return nodes.Boolean(tokens[0] == "true")
         case "compare":
             return nodes.Compare(tokens[0], *parts)
         case "connective":

@@ -207,4 +207,4 @@ def _sample(within: Sequence[core.Term], term: core.Term, population: Population
         for x in term.schema
     ]
     values = np.stack([np.hstack(parts) for parts in columns], axis=2, dtype=np.float64)
-    return np.nan_to_num(values), np.hstack(weights)
+    return np.where(np.isnan(values), 0, values), np.hstack(weights)

@@ -113,7 +113,8 @@ class Conditions(Vocabulary):
                 raise MeaningError(f"`{name}` is an attribute, not a function", target.span, hint)
             case nodes.Compare():
                 with located(node.span):
-                    return split_into_cases(self._comparison(node, scope))
+                    comparison = self._comparison(node, scope)
+                    return comparison if isinstance(comparison, core.Member) else split_into_cases(comparison)
         raise unexpected(node, "a condition")
 
     def _attribute(self, node: Node) -> core.Attribute | None:
