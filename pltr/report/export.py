@@ -12,7 +12,7 @@ from typing import IO
 from pltr.errors import DataError, suggest
 from pltr.report import pmml, saved, workbooks
 from pltr.report.files import protect, write_atomically
-from pltr.report.jsontext import json_lines
+from pltr.report.jsontext import write_json_lines
 from pltr.rulesets.ruleset import RuleSet
 from pltr.rulesets.tables import declarations_of
 from pltr.syntax.statements import Load
@@ -36,7 +36,7 @@ def export(rules: RuleSet, path: str | os.PathLike[str], format: str | None = No
     writers: dict[str, Callable[[IO[bytes]], object]] = {
         "csv": partial(_csv, rules),
         "xlsx": lambda file: file.write(workbooks.encoded(rules)),
-        "jsonl": lambda file: file.writelines(json_lines(each.to_polars()).encode() for each in _batches(rules)),
+        "jsonl": partial(_json_lines, rules),
         "parquet": lambda file: file.write(saved.encoded(rules, folder)),
         "pltr": partial(_script, rules, folder),
         "pmml": partial(pmml.write, rules),
@@ -55,6 +55,11 @@ def _csv(rules: RuleSet, file: IO[bytes]) -> None:
     for k, batch in enumerate(_batches(rules)):
         table = batch.to_polars().with_columns(pl.col(pl.String).str.replace(_LIKE_A_FORMULA, "'$1"))
         table.rename(lambda name: re.sub(_LIKE_A_FORMULA, r"'\1", name)).write_csv(file, include_header=not k)
+
+
+def _json_lines(rules: RuleSet, file: IO[bytes]) -> None:
+    for batch in _batches(rules):
+        write_json_lines(batch.to_polars(), file)
 
 
 def _script(rules: RuleSet, folder: Path, file: IO[bytes]) -> None:

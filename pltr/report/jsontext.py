@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -15,19 +15,23 @@ _GREATEST_FLOAT = 1.7976931348623157e308
 
 
 def strict_json(data: object) -> str:
-    return _UP_TO_A_CONSTANT.sub(lambda found: found[1] + _CONSTANTS.get(found[2], ""), json.dumps(data))
+    text = json.dumps(data, check_circular=False)
+    if not any(constant in text for constant in _CONSTANTS):
+        return text
+    return _UP_TO_A_CONSTANT.sub(lambda found: found[1] + _CONSTANTS.get(found[2], ""), text)
 
 
-def json_lines(table: DataFrame) -> str:
-    """An object for each row, each on its line."""
+def write_json_lines(table: DataFrame, file: IO[bytes]) -> None:
+    """Write an object for each row, each on its line."""
     import polars as pl
 
     floats = pl.col(pl.Float64)
     if not any(column.any() for column in table.select(floats.is_infinite())):
-        return table.write_ndjson()
+        table.write_ndjson(file)
+        return
     # Polars writes an infinity as null, so the greatest float stands in for it.
     text = table.with_columns(floats.clip(-_GREATEST_FLOAT, _GREATEST_FLOAT)).write_ndjson()
-    return re.sub(r'(?<=[^\\]":)(-?)1\.7976931348623157e\+?308', r"\g<1>1e999", text)
+    file.write(re.sub(r'(?<=[^\\]":)(-?)1\.7976931348623157e\+?308', r"\g<1>1e999", text).encode())
 
 
 def in_ascii(text: str) -> str:

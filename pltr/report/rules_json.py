@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator
 from dataclasses import asdict
 
 from pltr.errors import LimitError
-from pltr.report.jsontext import in_ascii, json_lines, strict_json
+from pltr.report.jsontext import in_ascii, strict_json, write_json_lines
 from pltr.rulesets.ruleset import RuleSet
 
 _BATCH = 50_000
@@ -42,6 +43,7 @@ def _listed(key: str, rules: RuleSet, limit: int | None) -> Iterator[str]:
     listed = rules if limit is None else rules.leading(limit)
     yield f', "{key}": ['
     for start in range(0, len(listed), _BATCH):
-        lines = json_lines(listed.take(slice(start, start + _BATCH)).to_polars())
+        write_json_lines(listed.take(slice(start, start + _BATCH)).to_polars(), buffer := io.BytesIO())
+        lines = buffer.getvalue().decode()
         yield "," * bool(start) + in_ascii(lines[:-1].replace("\n", ","))
     yield "]"
