@@ -132,11 +132,10 @@ def _term_of(hole: str, formula: core.Formula) -> core.Term:
 
 def truth(candidates: Candidates, tests: Columns | None = None, formula: core.Formula | None = None) -> Intervals:
     """The value of each candidate's whole formula. `tests` has the columns of its tests, if they are at hand."""
-    conjuncts = constraints.conjuncts(formula or candidates.variant.formula)
     value = Intervals.of(np.ones(len(candidates), np.bool_), np.zeros(len(candidates), np.bool_))
     if not len(candidates):
         return value
-    for conjunct in (each for each in conjuncts if not find(each, core.Test)):
+    for conjunct in constraints.untested_conjuncts(formula or candidates.variant.formula):
         value &= candidates.truth(conjunct)
     if candidates.query.has_tests:
         tests = tests or correct.uncorrected_columns(candidates.query, candidates.rules, Runner())

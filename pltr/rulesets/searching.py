@@ -64,7 +64,7 @@ def _mined(search: PreparedSearch, client: Client | None, progress: Progress | N
     rules = replace(of_findings(mine(query, client, progress)), query=str(search.statement))
     if not len(rules) and not rules.explained:
         rules = replace(rules, near_miss=Deferred(partial(near_miss, query, rules.facts.tested, _search_again)))
-    may_be_open = query.missing.needs_every_completion and rules.has_missing_values
+    may_be_open = query.missing.needs_every_completion and rules.has_missing_values and _may_fail(query.formula)
     return replace(rules, open_rules=Deferred(partial(_undecided, query)) if may_be_open else None)
 
 
@@ -131,10 +131,20 @@ def _dated_columns(query: Query, found: RuleTable) -> list[str]:
     return [name for name in names if name not in undated]
 
 
+def _may_fail(formula: core.Formula) -> bool:
+    """Whether unknown rows might spoil a rule that holds without them. They are in no sample, and lower no count."""
+    return not all(_is_of_tests(x) or constraints.is_least_count(x) for x in constraints.conjuncts(formula))
+
+
+def _is_of_tests(formula: core.Formula) -> bool:
+    return all(isinstance(atom, core.Test) for atom in find(formula, core.Atom))
+
+
 def _undecided(query: Query) -> RuleSet:
     """Mine again with the unknown rows deleted, and keep the rules that are neither true nor false when secured."""
-    # The search has each rule's nine-fold table at hand, so it can tell at once, unless p-values are corrected later.
-    options = replace(query.options, marks_open=not query.has_p_values)
+    # The search has each rule's nine-fold table at hand, so it can tell at once, but not beside a test in one conjunct.
+    is_mixed = any(find(x, core.Test) and not _is_of_tests(x) for x in constraints.conjuncts(query.formula))
+    options = replace(query.options, marks_open=not is_mixed)
     findings = mine(replace(query, scope=query.scope.with_missing(Missing.DELETE), options=options))
     rules = _of_table(findings.query, findings.rules)
     if options.marks_open:

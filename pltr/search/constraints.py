@@ -26,6 +26,10 @@ def conjuncts(formula: core.Formula) -> list[core.Formula]:
     return [formula]
 
 
+def untested_conjuncts(formula: core.Formula) -> tuple[core.Formula, ...]:
+    return tuple(conjunct for conjunct in conjuncts(formula) if not find(conjunct, core.Test))
+
+
 def as_constraint(formula: core.Formula) -> Constraint | None:
     """A 4ft rule, or a comparison of counts and measures, as a constraint. Any other formula gives None."""
     if isinstance(formula, core.Rule):
@@ -38,6 +42,16 @@ def as_constraint(formula: core.Formula) -> Constraint | None:
 def constraints(formula: core.Formula) -> list[Constraint]:
     """The conjuncts of a formula that are constraints."""
     return [constraint for conjunct in conjuncts(formula) if (constraint := as_constraint(conjunct))]
+
+
+def is_least_count(formula: core.Formula) -> bool:
+    """Whether a formula is like `count(X) >= 20`, which stays true if X gets more rows."""
+    match formula:
+        case core.Plain(
+            Comparison(">" | ">=", core.Count(), Constant()) | Comparison("<" | "<=", Constant(), core.Count())
+        ):
+            return True
+    return False
 
 
 def sample_constraints(formula: core.Formula) -> list[Constraint]:

@@ -10,6 +10,7 @@ from pltr.search.columns import ranking_of
 from pltr.search.plan import Plan, Strategy, make_plan
 from pltr.search.query import Query
 from pltr.search.significance import correct
+from pltr.search.significance.family import Family
 from pltr.search.size import size
 from pltr.semantics import core
 from pltr.symbols.polynomials import Polynomial
@@ -33,22 +34,28 @@ class Explanation:
 
 
 def explain(query: Query) -> Explanation:
-    plan = make_plan(correct.planned(rewritten.query if (rewritten := with_literal_holes(query)) else query))
+    family = correct.family_of(rewritten.query if (rewritten := with_literal_holes(query)) else query)
+    plan = make_plan(family.query)
     literals = {f"?{hole}": len(space.literals) for hole, space in query.spaces.items()}
-    strategy = plan.searches[0].strategy.value
-    return Explanation(
-        str(query.statement), strategy, _steps(query, plan), _bounds(plan), size(query), literals, list(query.left_out)
-    )
+    strategy, steps = plan.searches[0].strategy.value, _steps(query, family, plan)
+    return Explanation(str(query.statement), strategy, steps, _bounds(plan), size(query), literals, [*query.left_out])
 
 
-def _steps(query: Query, plan: Plan) -> list[str]:
+def _steps(query: Query, family: Family, plan: Plan) -> list[str]:
     options = query.options
     steps = [_how_candidates_are_made(plan)]
     if len(query.variants) > 1:
         choices = f"{len(query.variants):,} choices of attributes"
         steps[0] += f", for each of {choices}" if len(plan.searches) > 1 else f", for all {choices} at once"
     steps += [f"work out {test.predicate.name} for each candidate" for test in find(query.formula, core.Test)]
-    steps += correct.describe(query)
+    if family.is_listed:
+        steps.append("hold the quantifier's level for all rules together: list the family and adjust its p-values")
+    elif family.needs_bound:
+        steps.append("hold the quantifier's level for all rules together: divide it by a bound on the number of tests")
+    if query.has_tests:
+        steps.append(f'keep the level {float(options.level)} under the correction "{options.correction}"')
+    if family.has_filters:
+        steps.append("apply the conditions that read a tested attribute")
     if options.known:
         steps.append(f"drop the consequences of {options.known}")
     if options.only == "basis":
@@ -82,7 +89,7 @@ def _how_candidates_are_made(plan: Plan) -> str:
 def _bounds(plan: Plan) -> list[str]:
     search, found = plan.searches[0], []
     for hole, cedents in search.cedents.items():
-        if cedents.min_support and (rows := cedents.min_support.min_count):
+        if (support := search.min_support(hole)) and (rows := support.min_count):
             needed = f"{rows:,} row{'s' * (rows > 1)}"
             found.append(f"a cedent of ?{hole} needs at least {needed}, and is not extended with fewer")
         if cedents.space.whole.containing and hole == search.hole:

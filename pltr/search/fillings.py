@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from pltr.search.spaces.matrices import CedentMatrix, stacked
 
 Mask = NDArray[np.bool_]
-Positions = NDArray[np.signedinteger]
+Positions = NDArray[np.integer]
 
 
 class CedentList(Protocol):

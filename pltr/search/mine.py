@@ -47,7 +47,7 @@ def mine(query: Query, client: Client | None = None, progress: Progress | None =
     runner = Runner(query.options.threads, client, progress)
     with located(query.statement.span):
         # 1. Choose what to search for and how. With tests, that is the whole family which they are corrected in.
-        family = correct.family_of(query, runner)
+        family = correct.with_bound(query, correct.family_of(query), runner)
         plan = make_plan(family.query)
 
         # 2. Make the candidates, and 3. judge them. They may be billions, so each batch is judged as it is made.

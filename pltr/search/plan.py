@@ -7,7 +7,6 @@ association rules that can be split off them.
 
 from __future__ import annotations
 
-import math
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
@@ -25,6 +24,7 @@ from pltr.search.eclat.items import disjunctions
 from pltr.search.eclat.transactions import support_ceilings
 from pltr.search.judging import batches
 from pltr.search.query import Query, Variant
+from pltr.search.size import most_fillings
 from pltr.search.spaces import cedents
 from pltr.search.spaces.space import Part, Space
 from pltr.search.stacks import FilledDatabase
@@ -72,7 +72,7 @@ class Method(Enum):
 class CedentPlan:
     space: Space
     method: Method
-    min_support: MinSupport | None = None  # what the formula asks of each cedent, if the method makes use of it
+    min_support: MinSupport | None = None  # what makes a cedent frequent; a walked hole has one for each target
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +87,12 @@ class Search:
     linear_bounds: list[LinearBound] = field(default_factory=list)
     condenses_in_kernel: bool = False  # whether Eclat itself tells which itemsets are closed or maximal
     objective: Objective | None = None  # for `top`: what the optimistic estimates are derived from
+
+    def min_support(self, hole: str) -> MinSupport | None:
+        """What every cedent of a hole must reach to be extended, however the other holes are filled."""
+        plan = self.cedents[hole]
+        is_walked = self.strategy is Strategy.WALK and hole == self.hole and plan.method is Method.ECLAT
+        return bounds.min_support(self.query, self.variant, hole) if is_walked else plan.min_support
 
     def up_to(self, length: int) -> Search:
         """The same search through only the cedents of at most so many literals, or of as few as their space allows."""
@@ -113,7 +119,7 @@ class Plan:
 def make_plan(query: Query) -> Plan:
     by = ranking_of(query)
     top = query.options.top if _may_drop_worse_rules(query, by) else None
-    if batches.can_batch(query) and not (top and _most_fillings(query) * len(query.variants) > _WORTH_PRUNING):
+    if batches.can_batch(query) and not (top and most_fillings(query) * len(query.variants) > _WORTH_PRUNING):
         return Plan(query, (_search(query, query.variants.common, *_strategy(query, None), None),), by, None)
 
     def objective(variant: Variant) -> Objective | None:
@@ -125,7 +131,7 @@ def make_plan(query: Query) -> Plan:
         return Plan(query, searches, by, top)
     longest = max(min(space.whole.longest, space.slots) for space in query.unpaired_spaces.values())
     # The first pilot has the greatest length that is cheap to search with no cutoff.
-    is_small = [_most_fillings(searches[0].up_to(k).query) * len(searches) <= _SMALL_PILOT for k in (2, 3)]
+    is_small = [most_fillings(searches[0].up_to(k).query) * len(searches) <= _SMALL_PILOT for k in (2, 3)]
     return Plan(query, searches, by, top, tuple(k for k in _PILOT_LENGTHS[sum(is_small) :] if k < longest))
 
 
@@ -159,7 +165,7 @@ def is_quickly_listed(query: Query, fillings: int) -> bool:
 
 def _strategy(query: Query, objective: Objective | None) -> tuple[Strategy, str | None]:
     options = query.options
-    is_small = is_quickly_listed(query, _most_fillings(query) * (5 if query.has_tests else 1))  # tests need kernels
+    is_small = is_quickly_listed(query, most_fillings(query) * (5 if query.has_tests else 1))  # tests need kernels
     if is_small and not options.algorithm and options.only not in ("closed", "maximal"):
         return Strategy.LISTING, None
     if hole := _itemset_hole(query):
@@ -169,11 +175,6 @@ def _strategy(query: Query, objective: Objective | None) -> tuple[Strategy, str 
     if hole := _hole_to_walk(query, objective):
         return Strategy.WALK, hole
     return Strategy.LISTING, None
-
-
-def _most_fillings(query: Query) -> int:
-    """An upper bound on the fillings of one variant."""
-    return math.prod([*map(cedents.bound, query.unpaired_spaces.values()), *(len(pair.first) for pair in query.pairs)])
 
 
 def _itemset_hole(query: Query) -> str | None:
@@ -268,9 +269,7 @@ def _search(
     def cedent_plan(name: str, space: Space) -> CedentPlan:
         if name != hole:
             return _listed_cedents(query, variant, name)
-        if _suits_negations(query, space, objective):
-            return CedentPlan(space, Method.NEGATIONS)
-        return CedentPlan(space, Method.ECLAT, bounds.min_support(query, variant, name))
+        return CedentPlan(space, Method.NEGATIONS if _suits_negations(query, space, objective) else Method.ECLAT)
 
     plans = {name: cedent_plan(name, space) for name, space in query.unpaired_spaces.items()}
     return Search(

@@ -8,14 +8,16 @@ are added up. Equal polynomials are multiplied as a power, so that thousands of 
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from pltr.search.query import Query
+from pltr.search.spaces import cedents
 from pltr.search.spaces.literals import Ids
 from pltr.search.spaces.space import Part, Space
 
@@ -34,6 +36,12 @@ class _Counter(NamedTuple):
 _State = frozenset[tuple[_Counter, int]]
 _Polynomial = Counter[_State]
 _ONE: _Polynomial = Counter({frozenset(): 1})
+
+
+def most_fillings(query: Query, known: Mapping[str, int] = {}) -> int:
+    """A quick upper bound on the fillings of one variant. The numbers of cedents of some holes may be `known`."""
+    sizes = (known[hole] if hole in known else cedents.bound(space) for hole, space in query.unpaired_spaces.items())
+    return math.prod([*sizes, *(len(pair.first) for pair in query.pairs)])
 
 
 def size(query: Query) -> int | None:

@@ -82,7 +82,7 @@ class CedentCards:
         for inner in part.parts:
             join(found, self._of_part(inner, positions, stack, part.operator), out=found)
         if part.operator != outer_operator:
-            is_present = ((part.start <= positions) & (positions < part.stop)).any(axis=1)
+            is_present = part.has(positions).any(axis=1)
             found[~is_present] = stack[self._neutral[outer_operator]]
         return found
 

@@ -116,3 +116,33 @@ def test_each_kind_of_search_finds_its_undecided_rules(table, quantifier, option
     values = {rule.formula: secured.eval(rule.formula) for rule in deleting.mine(query)}
     expected = [formula for formula, value in values.items() if (value.lower, value.upper) == (0, 1)]
     assert expected and [rule.formula for rule in secured.mine(query).undecided] == expected
+
+
+@pytest.mark.parametrize(
+    ("condition", "has_some"),
+    [
+        ("and count(R(?c)) >= 20", False),
+        ("and count(R(?c)) <= 90", True),
+        ("and mean(R(?c)[y]) > 0.3", True),
+        ("and count(R(?c)) <= 90 or count(R(?c)) <= 5", True),
+    ],
+)
+def test_a_search_with_a_test_finds_its_undecided_rules(table, condition, has_some):
+    secured, deleting = (pltr.Model(R=table(1, rows=400, gaps=0.15)) for _ in range(2))
+    deleting.run('set missing = "delete"')
+    query = f"R(?c)[y] >[welch] R(not ?c)[y] {condition} where ?c = conj(g, A, thresholds(x), length = 1..2)"
+    values = {rule.formula: secured.eval(rule.formula) for rule in deleting.mine(query)}
+    expected = [formula for formula, value in values.items() if value.lower == 0 < value.upper]
+    assert values and bool(expected) == has_some
+    assert [rule.formula for rule in secured.mine(query).undecided] == expected
+
+
+def test_a_rule_that_missing_values_could_push_past_the_corrected_level_is_undecided(table):
+    secured, deleting = (pltr.Model(R=table(1, rows=400, gaps=0.02)) for _ in range(2))
+    deleting.run('set missing = "delete"')
+    space = "conj(g, A, intervals(x, quantiles = 40), thresholds(y, quantiles = 40), length = 1..3)"
+    query = f"R{{?x ~[fisher(0.05)] B}} where ?x = {space}"
+    rules, on_known_rows = secured.mine(query), deleting.mine(query)
+    assert rules.correction == "bonferroni"
+    assert sorted([*fillings(rules), *fillings(rules.undecided)]) == fillings(on_known_rows)
+    assert any(secured.eval(rule.formula).lower == 1 for rule in rules.undecided[:200])

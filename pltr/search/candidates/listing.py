@@ -15,7 +15,6 @@ from pltr.search.plan import Method, Search
 from pltr.search.ranking import Cutoff
 from pltr.search.runner import Runner
 from pltr.search.spaces import cedents
-from pltr.search.spaces.matrices import stacked
 from pltr.search.table import RuleTable
 from pltr.search.top.collector import Collector
 from pltr.semantics import core
@@ -83,10 +82,6 @@ class Product:
 
 
 def _cedents(search: Search, hole: str, cutoff: Cutoff, runner: Runner) -> Filling:
-    plan, usable = search.cedents[hole], search.query.usable_literals(search.variant)
-    if plan.method is not Method.LISTED:
-        return all_frequent(search, with_cutoff(search, hole, cutoff), runner).cedents
-    space = plan.space
-    if space.whole.shortest == space.whole.longest == 1 and space.flat and not space.whole.containing:
-        return Filling.of(space.literals[usable[space.literals], None])
-    return Filling.of(stacked(list(cedents.listed(space, usable))))
+    if (plan := search.cedents[hole]).method is Method.LISTED:
+        return Filling.of(cedents.listed(plan.space, search.query.usable_literals(search.variant)))
+    return all_frequent(search, with_cutoff(search, hole, cutoff), runner).cedents

@@ -160,4 +160,6 @@ class Output(NamedTuple):
     def allocate(search: SearchArrays, candidates: int) -> Output:
         size = candidates + len(search.count_cards) + search.deepest + 2
         node, parent, item = np.empty((3, size), np.int32)
-        return Output(node, np.empty(size, np.uint32), np.empty((len(search.count_sides), size), np.int32), parent, item)
+        return Output(
+            node, np.empty(size, np.uint32), np.empty((len(search.count_sides), size), np.int32), parent, item
+        )

@@ -112,8 +112,8 @@ class TreeSearch:
 
     def _chunk(self, out: Output, candidates: int, nodes: int) -> Chunk:
         tree = PrefixTree(out.parent[:nodes].copy(), out.item[:nodes].copy(), self.items.literals, self.items.root)
-        node, target, counts = (column[..., :candidates].copy() for column in (out.node, out.target, out.counts))
-        return Chunk(Filling(tree, node), target, counts)
+        cedents = Filling(tree, out.node[:candidates].copy())
+        return Chunk(cedents, out.target[:candidates].copy(), out.counts[:, :candidates].copy())
 
 
 def _with_chunks_batched(pieces: list[RuleTable | Chunk]) -> Iterator[RuleTable | list[Chunk]]:

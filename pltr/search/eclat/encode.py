@@ -10,7 +10,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from pltr.data import cards
 from pltr.data.cards import BLOCK, Card, Cards
-from pltr.search.eclat.arrays import ALL_ITEMSETS, EVERY_ROW, POSSIBLE, SURE, UNWEIGHTED, Indices, Int32s, Int64s, SearchArrays
+from pltr.search.eclat.arrays import (
+    ALL_ITEMSETS,
+    EVERY_ROW,
+    POSSIBLE,
+    SURE,
+    UNWEIGHTED,
+    Indices,
+    Int32s,
+    Int64s,
+    SearchArrays,
+)
 from pltr.search.eclat.items import Items
 from pltr.search.eclat.transactions import Transactions
 

@@ -77,7 +77,7 @@ def items_of(space: Space, literals: Literals, usable: Mask, frequent: Mask, by_
         inside = np.zeros(len(usable), np.bool_)
         inside[space.literals[part.start : part.stop]] = True
         own_space = replace(space, whole=replace(part, shortest=max(1, part.shortest)))
-        compound.append(stacked(list(cedents.listed(own_space, usable & inside))))
+        compound.append(cedents.listed(own_space, usable & inside))
         compound_slots.append(np.full(len(compound[-1]), space.slot[part.start : part.stop].max(initial=0)))
     ids = stacked([space.literals[is_item, None], *compound])
     slot = np.concatenate([space.slot[is_item], *compound_slots])
@@ -88,7 +88,7 @@ def items_of(space: Space, literals: Literals, usable: Mask, frequent: Mask, by_
         items = items.with_groups(slot, shares_its_slot.astype(np.int32), np.ones(slot.max() + 1, np.int32))
     positions = space.positions(ids) if whole.parts else ids
     for part in space.parts[1:]:
-        literals_inside = ((part.start <= positions) & (positions < part.stop)).sum(axis=1)
+        literals_inside = part.has(positions).sum(axis=1)
         items = items.with_groups(0, literals_inside, min(part.longest, _NO_CAP))
     if not whole.containing:
         yield items

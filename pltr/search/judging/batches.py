@@ -43,8 +43,8 @@ def can_batch(query: Query) -> bool:
 def for_each_variant(candidates: Candidates) -> Iterator[Candidates]:
     """Candidates that were made for all the variants, each repeated for those that do not bar its literals."""
     query, formula, variants = candidates.query, candidates.variant.formula, candidates.query.variants
-    for conjunct in constraints.conjuncts(formula):
-        if len(candidates) and not find(conjunct, core.Test) and not find(conjunct, core.Aggregate):
+    for conjunct in constraints.untested_conjuncts(formula):
+        if len(candidates) and not find(conjunct, core.Aggregate):
             candidates = candidates.take(candidates.are_true(conjunct))
     if not len(candidates):
         return

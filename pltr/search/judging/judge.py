@@ -95,11 +95,11 @@ class Candidates:
         return np.broadcast_to(found, len(self))
 
     def are_open(self) -> Mask:
-        """For each candidate, whether its formula, which has no tests, is neither true nor false when secured."""
-        if not len(self):
-            return np.zeros(0, np.bool_)
+        """For each candidate, whether the conjuncts with no test are together neither true nor false when secured."""
+        if not len(self) or not (untested := constraints.untested_conjuncts(self.variant.formula)):
+            return np.zeros(len(self), np.bool_)
         query = replace(self.query, scope=self.query.scope.with_missing(Missing.SECURED))
-        value = type(self)(query, self.variant, self.rules, self.tables).truth(self.variant.formula)
+        value = type(self)(query, self.variant, self.rules, self.tables).truth(core.Conjunction(untested))
         return np.broadcast_to(~value.is_true & ~value.is_false, len(self))
 
     def _is(self, wanted: bool, atom: core.Atom) -> Mask:
@@ -175,7 +175,7 @@ def _has_dependent_unknowns(query: Query, atom: core.Rule | core.Plain, rules: R
 
 def judge(candidates: Candidates) -> RuleTable:
     """The candidates for which every conjunct without a test is true, with their columns."""
-    untested = [x for x in constraints.conjuncts(candidates.variant.formula) if not find(x, core.Test)]
+    untested = constraints.untested_conjuncts(candidates.variant.formula)
     for conjunct in sorted(untested, key=lambda x: constraints.as_constraint(x) is None):  # the cheap ones first
         if len(candidates):
             candidates = candidates.take(candidates.are_true(conjunct))

@@ -109,7 +109,7 @@ class _CedentOrder:
 
     def _implies_in(self, part: Part, x: Ids, y: Ids, outer_operator: str) -> Mask:
         """Whether one part of each cedent in x implies that part of its cedent in y."""
-        in_x, in_y = (((part.start <= each) & (each < part.stop)).any(axis=1) for each in (x, y))
+        in_x, in_y = part.has(x).any(axis=1), part.has(y).any(axis=1)
         is_own = np.append(self._space.owner == self._space.parts.index(part), False)
         implied = self._literals.implies(x[:, :, None], y[:, None, :]) & is_own[x][:, :, None] & is_own[y][:, None, :]
         if part.operator == "and":

@@ -17,10 +17,18 @@ from pltr.trees import find
 _SUBRULES = {"distinct": subrules.distinct, "productive": subrules.productive}
 
 
-def family_of(query: Query, runner: Runner) -> Family:
-    """What to search for, so that the query's tests can be corrected."""
-    found = quantifiers.family_of(query, runner) if table_tests(query.formula) else Family(query)
-    return found._replace(query=family.without_filters(found.query)) if query.has_tests else found
+def family_of(query: Query) -> Family:
+    """What to search for, so that the query's tests can be corrected. This reads no rows."""
+    if query.has_tests:  # any table tests beside a predicate get Bonferroni's bound
+        needs_bound = bool(table_tests(query.formula)) and query.options.correction != "none"
+        searched = family.without_filters(query)
+        return Family(searched, has_filters=searched is not query, needs_bound=needs_bound)
+    return quantifiers.family_of(query) if table_tests(query.formula) else Family(query)
+
+
+def with_bound(query: Query, planned: Family, runner: Runner) -> Family:
+    """The same family, with the bound that it may need. Finding that can take a search of its own."""
+    return quantifiers.with_bound(query, planned, runner) if planned.needs_bound else planned
 
 
 def findings(query: Query, searched: Family, rules: RuleTable, runner: Runner) -> tuple[RuleTable, Correction | None]:
@@ -30,9 +38,8 @@ def findings(query: Query, searched: Family, rules: RuleTable, runner: Runner) -
     """
     correction = None
     if query.has_tests:
-        rules, correction = predicates.significant(
-            quantifiers.with_levels_divided(query, searched.bound), rules, runner
-        )
+        stricter = quantifiers.with_levels_divided(query, searched.bound)
+        rules, correction = predicates.significant(stricter, searched, rules, runner)
     elif table_tests(query.formula):
         rules, correction = quantifiers.significant(query, searched, rules, runner)
     if query.options.only in _SUBRULES and len(rules):
@@ -92,27 +99,3 @@ def check_options(query: Query) -> None:
         quantifiers.check_options(query)
     if options.only in _SUBRULES:
         subrules.narrowing_hole(query)
-
-
-def planned(query: Query) -> Query:
-    """As `family_of`, but without the work of bounding a family: for `explain`."""
-    if query.has_tests:
-        return family.without_filters(query)
-    return quantifiers.planned(query) if table_tests(query.formula) else query
-
-
-def describe(query: Query) -> list[str]:
-    """The steps of the correction, in words."""
-    correction, steps = query.options.correction, []
-    if correction != "none" and table_tests(query.formula):
-        how = (
-            "list the family and adjust its p-values"
-            if quantifiers.lists_family(query)
-            else "divide it by a bound on the number of tests"
-        )
-        steps.append(f"hold the quantifier's level for all rules together: {how}")
-    if query.has_tests:
-        steps.append(f'keep the level {float(query.options.level)} under the correction "{correction}"')
-    if family.without_filters(query) is not query:
-        steps.append("apply the conditions that read a tested attribute")
-    return steps

@@ -8,15 +8,13 @@ make the family smaller, and only filters the findings afterwards.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
 from pltr.search import constraints, subsets
-from pltr.search.columns import column_roles
 from pltr.search.finding import find_rules
 from pltr.search.judging import batches, judge
 from pltr.search.plan import make_plan
@@ -32,12 +30,15 @@ from pltr.symbols.statistics.predicates import Design
 from pltr.trees import find, rewrite
 
 
-class Family(NamedTuple):
-    """What a search looks for, before its tests are corrected."""
+@dataclass(frozen=True, eq=False)
+class Family:
+    """What a search looks for, and how its tests are then corrected. With no test, it is just the query."""
 
-    query: Query
-    bound: int | None = None
-    """For table tests that are too many to list, a bound on their number. The query has the levels to match."""
+    query: Query  # the one that is searched, in the place of the one that was asked
+    has_filters: bool = False  # whether it lacks conditions that read the attribute of a statistical predicate
+    is_listed: bool = False  # whether the p-values of the table tests are adjusted, and not only divided by a bound
+    needs_bound: bool = False  # whether the table tests are searched with their levels divided by a bound
+    bound: int | None = None  # that bound on their number, once it is worked out; `query` then has the levels to match
 
 
 def search(query: Query, runner: Runner) -> RuleTable:
@@ -97,10 +98,10 @@ def without_filters(query: Query) -> Query:
 
 def filtered(query: Query, rules: RuleTable, own: Columns) -> RuleTable:
     """The rules that meet all of a query's conditions but its tests, with the query's columns and then their `own`."""
-    rules = replace(rules, columns=own)
+    rules, none = replace(rules, columns=own), judge.no_rules(query)
     parts = [judge.judge(candidates) for _, candidates in batches.as_candidates(query, rules)]
-    found = RuleTable.concatenate([judge.no_rules(query).with_columns(own.take(slice(0))), *parts])
-    roles = column_roles(query) | dict(own.roles)
+    found = RuleTable.concatenate([none.with_columns(own.take(slice(0))), *parts])
+    roles = {**none.columns.roles, **own.roles}
     return replace(found, columns=Columns.of(roles, [found.columns[name] for name in roles]))
 
 

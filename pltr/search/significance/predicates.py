@@ -16,6 +16,7 @@ from pltr.search.query import Query
 from pltr.search.runner import Runner
 from pltr.search.significance import adjustment, family, pools, saddlepoint, scoring
 from pltr.search.significance.adjustment import Correction
+from pltr.search.significance.family import Family
 from pltr.search.significance.scoring import Scores, TestOf
 from pltr.search.table import Columns, Role, RuleTable
 from pltr.semantics import core
@@ -42,17 +43,16 @@ def column_roles(formula: core.Formula) -> dict[str, Role]:
     return roles | {"standard_error": Role.STATISTIC, "df": Role.STATISTIC}
 
 
-def significant(query: Query, rules: RuleTable, runner: Runner) -> tuple[RuleTable, Correction]:
+def significant(query: Query, searched: Family, rules: RuleTable, runner: Runner) -> tuple[RuleTable, Correction]:
     """The findings among the rules of a query's family."""
-    has_filters = family.without_filters(query) is not query
-    rules = family.without_mirror_images(query, rules, has_filters)
+    rules = family.without_mirror_images(query, rules, searched.has_filters)
     scores = scores_of(query, rules, runner)
     adjusted, method = adjust(query, [partial(_test_at, k) for k in range(len(scores))], rules, scores, runner)
     columns = columns_of(query, rules, scores, adjusted)
     kept = np.flatnonzero(columns["adjusted_p"] <= float(1 - query.options.level))
     found, own = rules.take(kept), columns.take(kept)
     tested = int(np.count_nonzero(np.any([~np.isnan(each.outcome.p_value) for each in scores], axis=0)))
-    found = family.filtered(query, found, own) if has_filters else found.with_columns(own)
+    found = family.filtered(query, found, own) if searched.has_filters else found.with_columns(own)
     return found, Correction(method, tested)
 
 

@@ -31,7 +31,7 @@ from pltr.search.significance import adjustment, family, pools, predicates, resa
 from pltr.search.significance.adjustment import Correction, Extremes
 from pltr.search.significance.family import Family
 from pltr.search.significance.resampling import Pool
-from pltr.search.size import size
+from pltr.search.size import most_fillings, size
 from pltr.search.spaces import cedents
 from pltr.search.stacks import Stacks, literal_cards
 from pltr.search.table import Columns, RuleTable, numbered
@@ -71,40 +71,42 @@ def check_options(query: Query) -> None:
         predicates.shuffles(query, float(test.alpha))
 
 
-def lists_family(query: Query) -> bool:
-    """Whether the family is listed, and not only bounded."""
+def family_of(query: Query) -> Family:
+    """The family of a query whose only tests are those of its tables."""
+    is_listed = _lists_family(query)
+    if is_listed and not (_shuffles(query) and query.options.top):  # the best few may need no shuffle
+        return Family(_whole_family(query), is_listed=True)
+    return Family(_ranked_by_cells(query), is_listed=is_listed, needs_bound=query.options.correction != "none")
+
+
+def _lists_family(query: Query) -> bool:
     correction = query.options.correction
-    if correction == "none" or query.has_tests or not are_conjuncts(query):
+    if correction == "none" or not are_conjuncts(query):
         return False
     if correction in ("holm", "bh") or _shuffles(query):
         return True
-    fillings = _product(query, {})
+    fillings = len(query.variants) * most_fillings(query)
     is_small = fillings <= _FEW_FILLINGS and fillings * len(query.relation.everything) <= _FEW_WORDS
     return is_small or (correction == "bonferroni" and bool(_family_conditions(query)))
 
 
-def planned(query: Query) -> Query:
-    """The query that is searched, before any level is divided."""
-    if query.has_tests:
-        return query
-    if lists_family(query) and not (_shuffles(query) and query.options.top):
-        return _whole_family(query)
+def _ranked_by_cells(query: Query) -> Query:
+    """The columns of p-values are added after the search, which must rank by the function that gives them."""
     options, (first, *others) = query.options, table_tests(query.formula)
     named = {name.name for name in find(options.by, Name)} if options.by else {"p_value"}
     if named.isdisjoint(predicates.P_VALUE_ROLES):
         return query
-    # The columns of p-values are added after the search, which must rank by the function that gives them.
     if not others and first.table == find(query.formula, core.Table)[0] and isinstance(options.by, Name | None):
         return replace(query, options=replace(options, by=first.written))
     return replace(query, options=replace(options, by=None, top=None))
 
 
-def family_of(query: Query, runner: Runner) -> Family:
-    searched = planned(query)
-    if query.options.correction == "none" or searched.is_family:
-        return Family(searched)
-    bound = family_bound(query, runner) if _is_exact(query) else size(query) or _product(query, {})
-    return Family(searched if lists_family(query) else with_levels_divided(searched, bound), bound)
+def with_bound(query: Query, planned: Family, runner: Runner) -> Family:
+    bound = (
+        family_bound(query, runner) if _is_exact(query) else size(query) or len(query.variants) * most_fillings(query)
+    )
+    searched = planned.query if planned.is_listed else with_levels_divided(planned.query, bound)
+    return replace(planned, query=searched, bound=bound)
 
 
 def significant(
@@ -189,7 +191,7 @@ def family_bound(query: Query, runner: Runner) -> int:
         for hole, space in query.unpaired_spaces.items()
         if query.has_one_relation and space.whole.operator == "and" and cedents.bound(space) > 1000
     }
-    product = _product(query, frequent)
+    product = len(query.variants) * most_fillings(query, frequent)
     return min(size(query) or product, product)
 
 
@@ -218,12 +220,6 @@ def _frequent_cedents(query: Query, hole: str, runner: Runner) -> int:
         for m, times in Counter(literals_in_row.tolist()).items()
     )
     return min(memberships // least, cedents.bound(space))
-
-
-def _product(query: Query, known: dict[str, int]) -> int:
-    """A bound on the number of fillings, from the numbers of cedents of the holes, of which some may be known."""
-    sizes = [known.get(hole, cedents.bound(space)) for hole, space in query.unpaired_spaces.items()]
-    return int(math.prod([len(query.variants), *sizes, *(len(pair.first) for pair in query.pairs)]))
 
 
 def _has_rows(term: core.Term, condition: Proposition, least: int) -> core.Plain:

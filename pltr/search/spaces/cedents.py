@@ -4,44 +4,47 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pltr.search.spaces.literals import Literals
-from pltr.search.spaces.matrices import padded
+from pltr.search.spaces.matrices import CedentMatrix, stacked
 from pltr.search.spaces.space import Part, Space
 from pltr.symbols.expressions import And, Or, Proposition, Truth
 from pltr.syntax import nodes
 
 Tree = TypeVar("Tree")
 
-_BATCH = 4096  # cedents
 _LONG = 64  # `bound` takes a greater length for no limit at all
 
 
-def listed(space: Space, usable: NDArray[np.bool_]) -> Iterator[NDArray[np.int32]]:
-    """Every cedent whose literals are all `usable`, some at a time."""
-    ids, slot = space.literals.tolist(), space.slot.tolist()
+def listed(space: Space, usable: NDArray[np.bool_]) -> CedentMatrix:
+    """Every cedent whose literals are all `usable`, in depth-first order.
 
-    def extended(chosen: tuple[int, ...], live: list[int]) -> Iterator[tuple[int, ...]]:
-        """The cedents that begin with the `chosen` positions, and go on with some of the `live` ones."""
-        if len(chosen) >= space.whole.shortest:
-            yield tuple([ids[p] for p in chosen])
-        for part in space.parts if live else ():
-            if sum(part.start <= p < part.stop for p in chosen) >= part.longest:
-                live = [p for p in live if not part.start <= p < part.stop]
-        last = len(chosen) + 1 >= space.whole.longest
-        for k, p in enumerate(live):
-            if len(chosen) + 1 + slot[-1] - slot[p] >= space.whole.shortest:
-                yield from extended((*chosen, p), [] if last else [q for q in live[k:] if slot[q] > slot[p]])
-
-    found = extended((), np.flatnonzero(usable[space.literals]).tolist())
-    while batch := list(islice(found, _BATCH)):
-        yield (rows := padded(batch))[space.allows(rows)]
+    They are made one length at a time: each is extended by each literal of a later slot.
+    """
+    whole, live = space.whole, np.flatnonzero(usable[space.literals]).astype(np.int32)
+    slots, ids = space.slot[live], np.append(space.literals, np.int32(-1))
+    prefixes, first, found = np.zeros((1, 0), np.int32), np.zeros(1, np.intp), []  # `first` is the next one of `live`
+    for length in range(min(whole.longest, space.slots) + 1):
+        if length:
+            end = np.searchsorted(slots, space.slots + length - whole.shortest)  # later ones leave too few slots
+            choices = np.maximum(end - first, 0)
+            added = np.arange(choices.sum()) - np.repeat(np.cumsum(choices) - end, choices)
+            prefixes = np.column_stack([np.repeat(prefixes, choices, axis=0), live[added]])
+            first = np.searchsorted(slots, slots[added], "right")
+        for part in space.parts[1:]:
+            fits = part.has(prefixes).sum(axis=1) <= part.longest
+            prefixes, first = prefixes[fits], first[fits]
+        if not len(prefixes):
+            break
+        if length >= whole.shortest:
+            found.append(prefixes if space.flat and not whole.containing else prefixes[space.allows(ids[prefixes])])
+    positions = stacked([each for each in found if len(each)])
+    return ids[positions[np.lexsort(positions.T[::-1])] if positions.size else positions]
 
 
 def bound(space: Space) -> int:

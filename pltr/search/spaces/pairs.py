@@ -16,7 +16,6 @@ from pltr.data.domains import Category, Domain
 from pltr.errors import LimitError, MeaningError
 from pltr.search.spaces import cedents
 from pltr.search.spaces.literals import Ids, Literal, Literals
-from pltr.search.spaces.matrices import stacked
 from pltr.search.spaces.space import Pairs, Space
 from pltr.symbols.arithmetic import OPERATORS
 from pltr.syntax.nodes import Node
@@ -29,7 +28,7 @@ def disjoint_pairs(holes: tuple[str, str], space: Space, literals: Literals, nod
     too_many = LimitError(f"there are more than {limits.CANDIDATES:,} pairs", node.span, "shorten `length`")
     if cedents.bound(space) > limits.LITERALS:
         raise too_many
-    groups = stacked(list(cedents.listed(space, np.ones(len(literals), np.bool_))))
+    groups = cedents.listed(space, np.ones(len(literals), np.bool_))
     by_attributes: dict[frozenset[int], list[int]] = {}
     for k, attributes in enumerate(literals.attributes_of(groups).tolist()):
         by_attributes.setdefault(frozenset(attributes) - {-1}, []).append(k)

@@ -33,6 +33,10 @@ class Part:
     parts: tuple[Part, ...] = ()  # the partial cedents directly inside it
     containing: tuple[frozenset[int], ...] = ()  # itemsets, as literal ids
 
+    def has(self, positions: NDArray[np.integer]) -> NDArray[np.bool_]:
+        """Which of some positions lie in this part."""
+        return (self.start <= positions) & (positions < self.stop)
+
     def walk(self) -> Iterator[Part]:
         """This part and all those inside it, each before its own parts."""
         yield self
@@ -92,7 +96,7 @@ class Space:
         """Which of some cedents, each with at most one literal of a slot, every part allows."""
         positions, allowed = self.positions(cedents), np.ones(len(cedents), np.bool_)
         for part in self.parts:
-            lengths = ((part.start <= positions) & (positions < part.stop)).sum(axis=1)
+            lengths = part.has(positions).sum(axis=1)
             allowed &= (part.shortest <= lengths) & (lengths <= part.longest)
             if basics := self.basics(part):
                 allowed &= (lengths == 0) | np.isin(positions, basics).any(axis=1)

@@ -21,7 +21,7 @@ from pltr.data import cards
 from pltr.data.cards import Card, Cards
 from pltr.search import constraints
 from pltr.search.bounds import Counts, first_possible
-from pltr.search.eclat.arrays import Int32s
+from pltr.search.eclat.arrays import Indices, Int32s
 from pltr.search.eclat.encode import RowWeights
 from pltr.search.fillings import Mask
 from pltr.search.judging.judge import Candidates
@@ -107,7 +107,7 @@ class SumEstimate:
         x = Range(1.0 * self.band_starts[band], 1.0 * self.band_starts[band + 1] - 1)
         return self._ceiling(target, x, first_y, last_y)
 
-    def ceilings(self, target: Int32s, x: Int32s, y: Int32s) -> Floats:
+    def ceilings(self, target: Indices, x: Int32s, y: Int32s) -> Floats:
         """An upper bound of the merit of each of some candidates, if it is on this side of the overall mean."""
         return self._ceiling(target, Range.point(x), np.full(len(y), -1), np.maximum(y, 0))
 
