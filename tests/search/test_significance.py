@@ -216,6 +216,31 @@ def test_a_condition_on_the_tested_attribute_only_filters(condition):
     assert adjusted(both) == {x: p for x, p in adjusted(plain).items() if x in [rule["?c"] for rule in passing]}
 
 
+@pytest.mark.parametrize(
+    ("condition", "is_on_the_groups_alone"),
+    [
+        ("R{?c ~[a + b >= 500] y > 0}", True),
+        ("R{?c ~[(a + b) / n >= 1 / 6] y > 0}", True),
+        ("R{y > 0 ~[a + c >= 500] ?c}", True),
+        ("coverage(R{?c, y > 0}) >= 1 / 6", True),
+        ("R{?c ~[a >= 250] y > 0}", False),
+        ("R{?c ~[a + c >= 500] y > 0}", False),
+        ("R{?c ~[(a + b) * a / a >= 500] y > 0}", False),
+    ],
+)
+@pytest.mark.parametrize("test", ["R(?c)[y] >[welch] R(not ?c)[y]", "R{?c ~[fisher(0.05)] y > 0}"])
+def test_a_condition_on_the_untested_margin_makes_the_family_smaller(
+    test, condition, is_on_the_groups_alone
+):
+    model = pltr.Model(R=pltr.planted(3000, {'g1 = "a"': 0.3}, seed=1))
+    space = "where ?c = conj(g1, g2, g3, length = 1..2)"
+    every, large = (len(model.mine(f"count(R(?c)) >= {least} {space}")) for least in (0, 500))
+    assert 0 < large < every
+    assert model.mine(f'{test} and {condition} {space} with correction = "holm"').tested == (
+        large if is_on_the_groups_alone else every
+    )
+
+
 def test_each_test_of_a_disjunction_is_in_the_family():
     options = ' where ?c = conj(*, length = 1..2) with correction = "bonferroni"'
     either = PLANTED.mine(f"{noise.contrast('welch', '>')} or {noise.contrast('welch', '<')}{options}")

@@ -7,7 +7,7 @@ make the family smaller, and only filters the findings afterwards.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
@@ -15,6 +15,7 @@ from itertools import combinations
 import numpy as np
 
 from pltr.search import constraints, subsets
+from pltr.search.constraints import Constraint
 from pltr.search.finding import find_rules
 from pltr.search.judging import batches, judge
 from pltr.search.plan import make_plan
@@ -24,8 +25,8 @@ from pltr.search.spaces import stars
 from pltr.search.table import Columns, Role, RuleTable
 from pltr.semantics import core
 from pltr.symbols.completions import inequalities, monotonicity
-from pltr.symbols.completions.ninefold import A, B, C, D
-from pltr.symbols.expressions import And, Quantifier, flattened
+from pltr.symbols.completions.ninefold import PLACES
+from pltr.symbols.expressions import And, Proposition, Quantifier, flattened
 from pltr.symbols.statistics.predicates import Design
 from pltr.trees import find, rewrite
 
@@ -61,14 +62,21 @@ def conditions(formula: core.Formula) -> list[core.Formula]:
 
 def names_read(query: Query, tree: object) -> set[str]:
     """The attributes whose values something depends on, with those derived from or for them, and its `?holes`."""
-    if isinstance(tree, core.Rule):  # A condition on one margin of a table reads only that side of it.
-        moves = monotonicity.truth_preserving_moves(inequalities.normal_form(tree.quantifier.proposition))
-        for side, swaps in (tree.table.antecedent, ((A, B), (C, D))), (tree.table.succedent, ((A, C), (B, D))):
-            if all({(0, one, other), (0, other, one)} <= moves for one, other in swaps):
-                return names_read(query, side) | names_read(query, tree.table.term)
+    match constraints.as_constraint(tree) if isinstance(tree, core.Atom) else None:
+        case Constraint(proposition, (core.Table(term, antecedent, succedent),)):
+            for side, moves in (antecedent, ("ab", "ba", "cd", "dc")), (succedent, ("ac", "ca", "bd", "db")):
+                if _is_unchanged_by(moves, proposition):  # so it is on one margin of the table, as `a + b >= 20` is
+                    return names_read(query, side) | names_read(query, term)
     names = {attribute.name for attribute in find(tree, core.Attribute)}
     names.update(name for aggregate in find(tree, core.Aggregate) for name in aggregate.term.schema)
     return names | stars.relatives(names, [query.relation]) | {f"?{hole.name}" for hole in find(tree, core.Hole)}
+
+
+def _is_unchanged_by(moves: Iterable[str], proposition: Proposition) -> bool:
+    """Whether rows may move between some cells without making a proposition false or undefined."""
+    wanted = {(0, PLACES.index(source), PLACES.index(destination)) for source, destination in map(tuple, moves)}
+    forms = inequalities.normal_form(proposition), inequalities.partly_undefined(proposition)
+    return all(wanted <= monotonicity.truth_preserving_moves(form) for form in forms)
 
 
 def with_formula(query: Query, change: Callable[[core.Formula], core.Formula]) -> Query:
