@@ -16,10 +16,9 @@ from pltr.rulesets.ruleset import RuleSet
 from pltr.rulesets.tables import Prepared
 from pltr.search import constraints
 from pltr.search.fillings import Positions
-from pltr.search.judging import judge
 from pltr.search.judging.judge import Candidates
 from pltr.search.runner import Runner
-from pltr.search.stacks import Stacks
+from pltr.search.stacks import Stacks, filled
 from pltr.search.table import numbered
 from pltr.semantics import core
 from pltr.semantics.listings import Listing
@@ -84,10 +83,10 @@ def _relation_of(term: core.Term) -> str:
 def rows(rule: RuleSet, table: Prepared, cell: str | None) -> Listing:
     """The rows that a set of one rule covers, or those of one of its cells."""
     [(_, candidates)] = judging.batches(rule.formulas, table.scope)
-    [formula] = judge.filled(candidates.query, candidates.variant.formula, candidates.rules)
+    [formula] = filled(candidates.query, candidates.variant.formula, candidates.rules)
     database = table.scope.database
     if cell is None:
-        [term] = judge.filled(candidates.query, constraints.covered_term(candidates.variant.formula), candidates.rules)
+        [term] = filled(candidates.query, constraints.covered_term(candidates.variant.formula), candidates.rules)
         table.require({attribute.name for attribute in find(term, core.Attribute)})
         card = database.rows(term)[_relation_of(term)].sure
     else:

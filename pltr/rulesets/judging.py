@@ -16,7 +16,7 @@ from pltr.rulesets.cedents import parsed
 from pltr.rulesets.formulas import Formulas, Mined
 from pltr.search import constraints
 from pltr.search.fillings import Filling, Positions
-from pltr.search.judging import judge, wide
+from pltr.search.judging import judge
 from pltr.search.judging.batches import as_candidates
 from pltr.search.judging.judge import Candidates
 from pltr.search.query import Options, Query, Variant
@@ -25,7 +25,7 @@ from pltr.search.significance import correct
 from pltr.search.spaces.literals import Literal, Literals
 from pltr.search.spaces.space import Part, Space
 from pltr.search.spaces.variants import Variants
-from pltr.search.table import Columns, Role, RuleTable, Values
+from pltr.search.table import Columns, Role, RuleTable, Values, groups
 from pltr.semantics import core
 from pltr.semantics.resolve import arguments
 from pltr.semantics.resolve.conditions import resolve_condition
@@ -51,7 +51,7 @@ def batches(formulas: Formulas, scope: Scope, mixed: bool = False) -> Iterator[t
         if mixed or not len(table):
             yield from ((positions[chosen], candidates) for chosen, candidates in as_candidates(query, table))
         else:
-            for k, chosen in wide.groups(table.variant):
+            for k, chosen in groups(table.variant):
                 yield positions[chosen], Candidates(query, query.variants[k], table.take(chosen))
 
 

@@ -20,9 +20,8 @@ from pltr.search import constraints
 from pltr.search.columns import column_roles, quantifier_measures, ranking_of
 from pltr.search.mine import Findings, check_options, mine
 from pltr.search.query import Query
-from pltr.search.redundancy.premises import Premises
 from pltr.search.runner import Progress
-from pltr.search.table import Columns, Role, RuleTable
+from pltr.search.table import Columns, Premises, Role, RuleTable
 from pltr.semantics import core
 from pltr.semantics.scope import Scope
 from pltr.symbols.missing import Missing
@@ -61,7 +60,9 @@ def run(search: PreparedSearch, client: Client | None = None, progress: Progress
 
 def _mined(search: PreparedSearch, client: Client | None, progress: Progress | None) -> RuleSet:
     query = search.query
-    rules = replace(of_findings(mine(query, client, progress)), query=str(search.statement))
+    rules = of_findings(mine(query, client, progress))
+    if search.held_out:  # the query lacks that option
+        rules = replace(rules, query=str(search.statement))
     if not len(rules) and not rules.explained:
         rules = replace(rules, near_miss=Deferred(partial(near_miss, query, rules.facts.tested, _search_again)))
     may_be_open = query.missing.needs_every_completion and rules.has_missing_values and _may_fail(query.formula)

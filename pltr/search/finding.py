@@ -75,10 +75,8 @@ def _best(
     """The best so many rules, in order."""
     query, cutoff = plan.query, Cutoff()
     assert plan.ranking
-    merit, only_improving = (
-        ranking.merit(plan.ranking, column_roles(query), query.scope),
-        query.options.only == "improving",
-    )
+    merit = ranking.merit(plan.ranking, column_roles(query), query.scope)
+    only_improving = query.options.only == "improving"
 
     def best_of(searches: Sequence[Search]) -> tuple[RuleTable, Collector]:
         # Whether a rule improves shows only beside the others, so the cutoff cannot rise during that search.

@@ -25,7 +25,6 @@ from pltr.search.eclat.transactions import support_ceilings
 from pltr.search.judging import batches
 from pltr.search.query import Query, Variant
 from pltr.search.size import most_fillings
-from pltr.search.spaces import cedents
 from pltr.search.spaces.space import Part, Space
 from pltr.search.stacks import FilledDatabase
 from pltr.search.top import estimates
@@ -236,7 +235,7 @@ def _hole_to_walk(query: Query, objective: Objective | None) -> str | None:
         if any(constraints.narrows(hole, x) for x in counts) or (objective and objective.narrowed_by(hole))
     }
     has_tree = {hole: x.whole.operator == "and" or _suits_negations(query, x, objective) for hole, x in spaces.items()}
-    for hole in sorted(spaces, key=lambda hole: (not has_tree[hole], -cedents.bound(spaces[hole]))):
+    for hole in sorted(spaces, key=lambda hole: (not has_tree[hole], -spaces[hole].most_cedents)):
         if _suits_negations(query, spaces[hole], objective) or _cards_fit(query, spaces[hole], 0):
             return hole
         support = bounds.min_support(query, query.variants[0], hole)
@@ -262,9 +261,7 @@ def _search(
         space = query.spaces[hole]
         itemsets = _frequent_cedents(query, space, _exact_min_support(query, variant, hole))
         in_kernel = itemsets.method is not Method.NAMED_ALGORITHM and _has_only_exclusive_slots(query, space)
-        return Search(
-            query, variant, strategy, hole, {hole: itemsets}, condenses_in_kernel=in_kernel, objective=objective
-        )
+        return Search(query, variant, strategy, hole, {hole: itemsets}, [], in_kernel, objective)
 
     def cedent_plan(name: str, space: Space) -> CedentPlan:
         if name != hole:
@@ -272,15 +269,14 @@ def _search(
         return CedentPlan(space, Method.NEGATIONS if _suits_negations(query, space, objective) else Method.ECLAT)
 
     plans = {name: cedent_plan(name, space) for name, space in query.unpaired_spaces.items()}
-    return Search(
-        query, variant, strategy, hole, plans, _linear_bounds(query, variant, hole) if hole else [], objective=objective
-    )
+    linear_bounds = _linear_bounds(query, variant, hole) if hole else []
+    return Search(query, variant, strategy, hole, plans, linear_bounds, objective=objective)
 
 
 def _listed_cedents(query: Query, variant: Variant, hole: str) -> CedentPlan:
     """For a hole whose cedents are all needed at once. If they are many, only the frequent ones are made."""
     space = query.spaces[hole]
-    count = cedents.bound(space)
+    count = space.most_cedents
     is_many = count > FEW_CEDENTS and not is_quickly_listed(query, count)
     if is_many and space.whole.operator == "and" and (support := bounds.min_support(query, variant, hole)):
         return _frequent_cedents(query, space, support)
@@ -306,11 +302,8 @@ def _frequent_cedents(query: Query, space: Space, support: MinSupport) -> Cedent
 
 def _exact_min_support(query: Query, variant: Variant, hole: str) -> MinSupport:
     """For frequent itemsets. A bound would not do, because the support decides which itemsets are maximal."""
-    ((proposition, counts),), name, relation = (
-        constraints.constraints(variant.formula),
-        query.relation_name,
-        query.relation,
-    )
+    ((proposition, counts),) = constraints.constraints(variant.formula)
+    name, relation = query.relation_name, query.relation
     database = FilledDatabase(query.scope.database, {(hole, name): Cards.exactly(relation.everything)})
     (varying,) = (k for k, count in enumerate(counts) if constraints.mentions(count, hole))
     cells = [database.ninefold_table(count).cells for count in counts]
@@ -387,10 +380,10 @@ def _suits_negations(query: Query, space: Space, objective: Objective | None) ->
     whole = space.whole
     is_plain = whole.operator == "or" and whole.shortest > 0 and not whole.parts and not whole.containing
     fits = len(space.literals) * query.relation.everything.nbytes <= _CARD_BYTES
-    return is_plain and fits and not objective and cedents.bound(space) <= limits.CANDIDATES
+    return is_plain and fits and not objective and space.most_cedents <= limits.CANDIDATES
 
 
 def _cards_fit(query: Query, space: Space, min_count: int) -> bool:
     """Whether there is room for a card of each disjunction, and of each literal that may have so many rows."""
-    compound = sum(cedents.bound(replace(space, whole=part)) for part in disjunctions(space.whole))
+    compound = sum(replace(space, whole=part).most_cedents for part in disjunctions(space.whole))
     return (compound + _frequent_literals(query, space, min_count)) * query.relation.everything.nbytes <= _CARD_BYTES

@@ -17,7 +17,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from pltr.search.query import Query
-from pltr.search.spaces import cedents
 from pltr.search.spaces.literals import Ids
 from pltr.search.spaces.space import Part, Space
 
@@ -40,7 +39,7 @@ _ONE: _Polynomial = Counter({frozenset(): 1})
 
 def most_fillings(query: Query, known: Mapping[str, int] = {}) -> int:
     """A quick upper bound on the fillings of one variant. The numbers of cedents of some holes may be `known`."""
-    sizes = (known[hole] if hole in known else cedents.bound(space) for hole, space in query.unpaired_spaces.items())
+    sizes = (known.get(hole, space.most_cedents) for hole, space in query.unpaired_spaces.items())
     return math.prod([*sizes, *(len(pair.first) for pair in query.pairs)])
 
 

@@ -6,6 +6,7 @@ NumPy broadcasts the evaluator's operations over the stack, so terms and conditi
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from pltr.data import cards
 from pltr.data.cards import Card, Cards
 from pltr.data.excerpts import Window
 from pltr.search.query import Query
+from pltr.search.spaces import cedents
 from pltr.search.spaces.literals import Literals
 from pltr.search.spaces.matrices import CedentMatrix
 from pltr.search.spaces.space import Part, Space
@@ -24,6 +26,9 @@ from pltr.semantics.rows import Database
 from pltr.semantics.samples import sample_cards, values_of
 from pltr.symbols.expressions import Proposition
 from pltr.symbols.statistics.summaries import Samples
+from pltr.trees import rewrite
+
+Tree = TypeVar("Tree")
 
 _BATCH_BYTES = 2**20  # a stack of this size stays in the processor's cache
 WINDOW_WORDS = 2**12  # and so do the numbers of this many words of rows
@@ -143,6 +148,10 @@ class Stacks:
             holes = _HolesOfSlice(self, slice(start, start + step))
             yield min(step, len(self.rules) - start), FilledDatabase(self.database, holes)
 
+    def possible_rows(self, term: core.Term) -> NDArray[np.integer]:
+        """For each rule, how many rows may be in a term."""
+        return np.concatenate([np.broadcast_to(database.size(term)[1], size) for size, database in self.batches()])
+
     def samples(self, groups: Sequence[Sequence[core.Term]]) -> Iterator[Samples]:
         """For each rule in turn, the values of some terms. Those in one group are drawn from their common rows."""
         for size, database in self.batches():
@@ -166,3 +175,13 @@ class Stacks:
         for start in range(0, len(relation.everything), WINDOW_WORDS):
             window = Window(relation, start, start + WINDOW_WORDS)
             yield window.rows, Stacks(self.query, self.rules, Database({name: window}, self.database.settings))
+
+
+def filled(query: Query, tree: Tree, rules: RuleTable) -> Iterator[Tree]:
+    """A formula, or any part of one, with its holes filled as in each rule."""
+    rows = {hole: filling.rows.tolist() for hole, filling in rules.fillings.items()}
+    for k in range(len(rules)):
+        conditions: dict[object, object] = {
+            core.Hole(hole): cedents.condition(query.spaces[hole], query.literals, rows[hole][k]) for hole in rows
+        }
+        yield rewrite(tree, conditions.get)

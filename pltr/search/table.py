@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pltr.search.fillings import Filling, Mask, Positions
+from pltr.search.spaces.matrices import CedentMatrix
 
 Values = NDArray[Any]
 """One column: counts in the narrowest integers that hold them, floats, or texts as objects."""
@@ -103,6 +104,15 @@ class RuleTable:
             return RuleTable(fillings, np.broadcast_to(self.variant[0], len(rules)), self.columns.take(rules))
         return RuleTable(fillings, self.variant[rules], self.columns.take(rules))
 
+    def by_variant(self) -> Iterator[tuple[int, Positions, RuleTable]]:
+        """Each variant that has rules, with their positions and those rules."""
+        return ((variant, own, self.take(own)) for variant, own in groups(self.variant))
+
+    @property
+    def literals(self) -> CedentMatrix:
+        """For each rule, the literals in all its holes."""
+        return np.hstack([np.zeros((len(self), 0), np.int32), *(each.rows for each in self.fillings.values())])
+
     def with_column(self, name: str, role: Role, values: Values) -> RuleTable:
         return self.with_columns(Columns({name: values}, {name: role}))
 
@@ -129,6 +139,21 @@ class RuleTable:
         return len(self) > 0 and self.variant.strides == (0,)
 
 
+@dataclass(frozen=True, eq=False)
+class Premises:
+    """The rules that a dropped rule follows from. This stands in a column of texts until the rules get their words."""
+
+    rules: RuleTable
+    positions: list[int]
+
+
 def numbered(name: str, k: int) -> str:
     """The column for the k-th quantity of one name, counted from 0: `a`, `a2`, `a3`."""
     return f"{name}{k + 1}" if k else name
+
+
+def groups(numbers: NDArray[np.integer]) -> Iterator[tuple[int, Positions]]:
+    """Each distinct number of an array, with its positions."""
+    order = np.argsort(numbers, kind="stable")
+    distinct, starts = np.unique(numbers[order], return_index=True)
+    return zip(distinct.tolist(), np.split(order, starts[1:]), strict=False)

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 
 import pltr
-from pltr.search.spaces import cedents, thresholds
+from pltr.search.spaces import thresholds
 from pltr.search.spaces.bindings import SpaceReader
 from pltr.semantics.rows import Database
 from pltr.semantics.scope import Scope
@@ -136,7 +136,7 @@ def test_the_bound_on_a_space_of_over_a_thousand_attributes_is_a_bound(longest):
     reader.begin(relation.schema, [], Scope())
     space = reader.space(parse_expression(f"conj(* - g, both(g), length = 1..{longest})"), Scope())
     exact = sum(math.comb(1100, k) + 2 * math.comb(1100, k - 1) for k in range(1, longest + 1))
-    assert cedents.bound(space) == exact or (longest == 70 and cedents.bound(space) > exact)
+    assert space.most_cedents == exact or (longest == 70 and space.most_cedents > exact)
 
 
 def cedents_of(model, space, formula="count(R(?p)) >= 0"):

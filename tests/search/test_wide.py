@@ -9,6 +9,7 @@ from pltr.search import attribute_holes
 from pltr.search.fillings import Filling
 from pltr.search.judging import wide
 from pltr.search.query import resolve_query
+from pltr.search.significance import scoring
 from pltr.search.table import RuleTable
 from pltr.semantics import core
 from pltr.syntax.parser import parse
@@ -62,7 +63,9 @@ def test_matrix_products_give_the_evaluator_s_outcomes(monkeypatch, missing, gap
     query = resolve_query(parse(f"mine {formula} where ?c = one_of(g, A, rare), {holes}"), model.scope)
     ids, variant = (x.ravel() for x in np.meshgrid(query.spaces["c"].literals, np.arange(len(query.variants))))
     rules = RuleTable({"c": Filling(np.arange(len(query.literals), dtype=np.int32)[:, None], ids)}, variant)
-    outcome, sizes = wide.outcomes(query, find(query.formula, core.Test)[0], rules)
+    (test,) = find(query.formula, core.Test)
+    scores = scoring.from_summary(test, wide.summarised(query, test, rules))
+    outcome, sizes = scores.outcome, scores.sizes
     for k in range(len(rules)):
         text = str(query.variants[variant[k]].written).replace("?c", f"({query.literals.written(ids[k])})")
         (wanted,) = model.eval(text).evidence

@@ -193,7 +193,7 @@ def _series(values: object, missing: Sequence[str], is_text: bool) -> pl.Series:
         values = _from_pandas(values)
     if isinstance(values, np.ndarray) and values.dtype != object:
         unit = {"M": "M8[us]", "m": "m8[us]"}.get(values.dtype.kind, values.dtype.newbyteorder("="))
-        series = pl.Series(np.array(values, unit))
+        series = pl.Series(np.asarray(values, unit))  # `from_series` makes the copy
         return series.set(pl.Series(np.ma.getmaskarray(values)), None) if np.ma.is_masked(values) else series
     if hasattr(values, "__arrow_c_array__") or hasattr(values, "__arrow_c_stream__"):
         return pl.Series(values)

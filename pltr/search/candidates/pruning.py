@@ -69,9 +69,8 @@ class _ByCounts(_ByFrontier):
     def __init__(self, estimate: CountEstimate, cutoff: Cutoff, builder: TargetBuilder) -> None:
         super().__init__(estimate, cutoff)
         self.counts = (builder.intersection(estimate.primary, SURE, SURE, SURE),)
-        if isinstance(
-            estimate.primary, core.Table
-        ):  # x has the rows surely on one side, less those possibly on the other
+        if isinstance(estimate.primary, core.Table):
+            # x has the rows that are surely on one side of the rule, less those that are possibly on the other.
             way = 1 if estimate.x_cell == "b" else -1
             sides = (SURE, ANYHOW)[::way], (SURE, POSSIBLE)[::way]
             self.counts += tuple(builder.intersection(estimate.primary, SURE, *each) for each in sides)

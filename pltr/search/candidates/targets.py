@@ -101,14 +101,13 @@ class TargetBuilder:
         recipes = TableRecipes({each: self._recipe(each) for each in countable})
         for intersection in also:
             self._source(intersection)
-        rows = [np.zeros((len(self._others), 0), np.int32), *(each.rows for each in self._others.fillings.values())]
         targets = Targets(
             count_cards=[column.card for column in self._columns],
             count_sides=[column.side or SURE for column in self._columns],
             count_weights=[column.weights for column in self._columns],
             min_counts=min_counts,
             linear_bounds=linear_bounds,
-            attributes=self._query.literals.attributes_of(np.hstack(rows)),
+            attributes=self._query.literals.attributes_of(self._others.literals),
         )
         return targets, recipes
 
@@ -122,9 +121,8 @@ class TargetBuilder:
         """For each target, the minimum of each of the first columns. The strictest comes first, as the support."""
         query, relation, found = self._query, self._query.relation, dict(demanded)
         unknown = self.database(Cards(cards.empty(relation.size), relation.everything))
-        for counted, possibly, least in bounds.min_counts(
-            query, self._search.variant, self.hole, unknown, len(self._others)
-        ):
+        asked = bounds.min_counts(query, self._search.variant, self.hole, unknown, len(self._others))
+        for counted, possibly, least in asked:
             cell_a = self.intersection(counted, *[POSSIBLE if possibly else SURE] * 3)
             found[cell_a] = np.maximum(found.get(cell_a, 0), least)
         ordered = sorted(found, key=lambda each: (each.weights == UNWEIGHTED, -found[each].min()))

@@ -57,9 +57,8 @@ def _walk(
             chunk = replace(chunk, counts=totals[:, chunk.target] - chunk.counts)
         if not items.all_allowed:
             chunk = chunk.take(space.allows(chunk.cedents.rows))
-        fillings = {name: filling.take(chunk.target) for name, filling in others.fillings.items()} | {
-            hole: chunk.cedents
-        }
+        fillings = {name: filling.take(chunk.target) for name, filling in others.fillings.items()}
+        fillings[hole] = chunk.cedents
         candidates = Candidates(query, variant, RuleTable.of(fillings, variant.position), recipes.tables(chunk))
         rules = collector.add(candidates, pruning.ceilings(chunk))
         if 8 * len(rules) < len(chunk.cedents.cedents):  # do not hold on to a prefix tree for the sake of a few rules
@@ -72,14 +71,11 @@ def _walk(
     min_support = 0 if pruning.weights else targets.min_counts[:, 0].min()
     usable, frequent = query.usable_literals(variant), support_ceilings(query) >= min_support
     for items in items_of(space, query.literals, usable, frequent, by_attribute=bool(others.fillings)):
-        shares_with_root = np.isin(targets.attributes, query.literals.attribute[list(items.root)]).any(
-            axis=1, keepdims=True
-        )
-        own = replace(targets, min_counts=np.where(shares_with_root, UNREACHABLE, targets.min_counts))
+        in_root = np.isin(targets.attributes, query.literals.attribute[list(items.root)])
+        own = replace(targets, min_counts=np.where(in_root.any(axis=1, keepdims=True), UNREACHABLE, targets.min_counts))
         root, item_cards = items.root_cards(query, space), items.cards(query, space)
         item_cards = root - item_cards if negates else item_cards
         arrays, ordered = encode_cards(items, root, item_cards, own, weights=pruning.weights)
-        parts += TreeSearch(arrays, ordered, partial(judge_chunk, items), tighten if pruning.counts else None).run(
-            runner
-        )
+        tree = TreeSearch(arrays, ordered, partial(judge_chunk, items), tighten if pruning.counts else None)
+        parts += tree.run(runner)
     return parts

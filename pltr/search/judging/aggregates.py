@@ -95,8 +95,7 @@ def _over_completions(
     observed, query = estimate.around(estimate.value, estimate.value), stacks.query
     if not query.missing.has_unknown_rows:
         return observed, [observed], np.zeros(len(stacks.rules), np.bool_)
-    sizes = [np.broadcast_to(database.size(aggregate.term)[1], size) for size, database in stacks.batches()]
-    is_open = np.concatenate(sizes) > estimate.rows
+    is_open = stacks.possible_rows(aggregate.term) > estimate.rows
     if not is_open.any() or not query.missing.uses_completions:
         return observed, [observed], is_open
     ((attribute, domain),) = aggregate.term.schema.items()
@@ -117,7 +116,7 @@ def _least(
 
     Each missing number is `fill`, and each row of unknown membership joins if it is below the mean, or below zero.
     """
-    from pltr.search.judging.shortfalls import shortfalls
+    from pltr.search.judging.sums import shortfalls
 
     name, is_mean, found, start = stacks.query.relation_name, aggregate.function == "mean", [], 0
     blank = stacks.query.relation.x_card(next(iter(aggregate.term.schema)))

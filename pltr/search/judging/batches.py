@@ -50,8 +50,8 @@ def for_each_variant(candidates: Candidates) -> Iterator[Candidates]:
         return
     counted: list[core.Table | core.Count] = [*find(formula, core.Table), *find(formula, core.Count)]
     tables = {each: candidates.table(each) for each in counted}
-    rows = [np.zeros((len(candidates), 0), np.int32), *(each.rows for each in candidates.rules.fillings.values())]
-    attributes, bars = query.literals.attributes_of(np.hstack(rows)), np.pad(variants.bars(query.literals), (0, 1))
+    attributes = query.literals.attributes_of(candidates.rules.literals)
+    bars = np.pad(variants.bars(query.literals), (0, 1))
     step = 1 + _CANDIDATES_AT_ONCE // len(variants)
     for start in range(0, len(candidates), step):
         is_barred = np.logical_or.reduce(bars[:, attributes[start : start + step]], axis=2)  # by name and candidate
@@ -65,8 +65,8 @@ def as_candidates(query: Query, rules: RuleTable) -> Iterator[tuple[Positions, C
     if not len(rules) or can_batch(query):
         yield np.arange(len(rules)), (Batch if len(rules) else Candidates)(query, query.variants[0], rules)
     else:
-        for position, own in wide.groups(rules.variant):
-            yield own, Candidates(query, query.variants[position], rules.take(own))
+        for variant, positions, own in rules.by_variant():
+            yield positions, Candidates(query, query.variants[variant], own)
 
 
 class Batch(Candidates):
@@ -82,9 +82,7 @@ class Batch(Candidates):
         """An aggregate's range over the completions depends on its attribute, so such candidates go by variant."""
         is_open = np.zeros(len(self), np.bool_)
         for aggregate in find(atom, core.Aggregate) if self.query.missing.uses_completions else ():
-            batches = Stacks(self.query, self.rules).batches()
-            sizes = [np.broadcast_to(database.size(aggregate.term)[1], size) for size, database in batches]
-            is_open |= np.concatenate(sizes) > self.aggregate(aggregate).rows
+            is_open |= Stacks(self.query, self.rules).possible_rows(aggregate.term) > self.aggregate(aggregate).rows
         found = np.zeros(len(self), np.bool_)
         if not is_open.all():
             found[~is_open] = Candidates._is(self.take(~is_open), wanted, atom)
@@ -94,8 +92,8 @@ class Batch(Candidates):
     def _one_by_one(self, wanted: bool, atom: core.Atom, chosen: Positions) -> Mask:
         """Each variant's candidates are judged by its own form of the atom."""
         found = np.zeros(len(chosen), np.bool_)
-        for position, own in wide.groups(self.rules.variant[chosen]):
+        for position, own, rules in self.rules.take(chosen).by_variant():
             variant = self.query.variants[position]
             own_atom = dict(zip(walk(self.variant.formula), walk(variant.formula), strict=True))[atom]
-            found[own] = Candidates(self.query, variant, self.rules.take(chosen[own]))._is(wanted, own_atom)
+            found[own] = Candidates(self.query, variant, rules)._is(wanted, own_atom)
         return found

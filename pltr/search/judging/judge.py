@@ -2,36 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
-from pltr.search import constraints, subsets
+from pltr.search import constraints
 from pltr.search.columns import Column, describe_columns
 from pltr.search.constraints import Constraint
 from pltr.search.fillings import Filling, Mask, Positions
-from pltr.search.judging import aggregates
-from pltr.search.judging.random_completions import completed_queries
+from pltr.search.judging import aggregates, optimistic
 from pltr.search.query import Query, Variant
-from pltr.search.spaces import cedents
 from pltr.search.spaces.matrices import padded
-from pltr.search.stacks import Stacks
+from pltr.search.stacks import Stacks, filled
 from pltr.search.table import Columns, Role, RuleTable, Values
 from pltr.semantics import core
 from pltr.semantics.comparisons import Counted, in_cells, over_cells
 from pltr.semantics.evaluate import combine_arrays, evaluate
-from pltr.semantics.optimistic import independent_uses, is_decided_by_tables
 from pltr.semantics.truth import Intervals
 from pltr.symbols import arithmetic
 from pltr.symbols.completions import decisions, ninefold
 from pltr.symbols.completions.ninefold import NinefoldTable
 from pltr.symbols.expressions import Expression, Not
 from pltr.symbols.missing import Missing
-from pltr.trees import find, rewrite
-
-Tree = TypeVar("Tree")
+from pltr.trees import find
 
 _WORTH_A_COMPLETION = 8  # doubtful candidates
 
@@ -128,7 +122,7 @@ class Candidates:
         """Under "optimistic", one completion that makes an atom true settles it. A few are tried on all candidates."""
         if not self.query.missing.accepts_any_completion or len(doubtful) < _WORTH_A_COMPLETION:
             return doubtful
-        for completed in completed_queries(self.query, atom):
+        for completed in optimistic.completed_queries(self.query, atom):
             on_completion = type(self)(completed, self.variant, self.rules.take(doubtful))
             doubtful = doubtful[~on_completion.are_true(atom)] if len(doubtful) else doubtful
         return doubtful
@@ -149,28 +143,7 @@ class Candidates:
             return found, np.zeros(0, np.intp)
         has_unknown = sum((table.unknown for table in tables), np.zeros(len(self), np.int64)) > 0
         hopeful = np.flatnonzero(has_unknown & (found == wanted))
-        return found, hopeful[_has_dependent_unknowns(self.query, atom, self.rules.take(hopeful))]
-
-
-def _has_dependent_unknowns(query: Query, atom: core.Rule | core.Plain, rules: RuleTable) -> Mask:
-    """For each rule, whether one missing value decides several unknowns, so that the tables allow too many completions.
-
-    That depends only on which attributes with missing values each hole has, so one rule answers for all that are alike.
-    """
-    literals, is_odd = query.literals, np.zeros(len(rules), np.bool_)
-    is_optional = np.array([domain.optional for domain in literals.domains.values()] + [False])
-    signatures = np.zeros(len(rules), np.uint64)
-    for seed, filling in enumerate(rules.fillings.values()):
-        attributes = literals.attributes_of(rows := filling.rows)
-        rows, attributes = (np.where(is_optional[attributes], each, -1) for each in (rows, attributes))
-        one_sided = [x for x in np.unique(rows[rows >= 0]).tolist() if None in independent_uses(literals.condition(x))]
-        attributes.sort(axis=1)
-        repeats = (attributes[:, 1:] == attributes[:, :-1]) & (attributes[:, 1:] >= 0)
-        is_odd |= repeats.any(axis=1) | np.isin(rows, one_sided).any(axis=1)
-        signatures += subsets.keys(attributes, seed)
-    _, examples, example_of = np.unique(signatures + is_odd, return_index=True, return_inverse=True)
-    is_decided = np.array([is_decided_by_tables(each) for each in filled(query, atom, rules.take(examples))], np.bool_)
-    return is_odd | ~is_decided[example_of]
+        return found, hopeful[optimistic.has_dependent_unknowns(self.query, atom, self.rules.take(hopeful))]
 
 
 def judge(candidates: Candidates) -> RuleTable:
@@ -208,13 +181,3 @@ def columns(candidates: Candidates) -> Columns:
 
     found = Columns.of({name: column.role for name, column in described.items()}, list(map(values, described.values())))
     return found | Columns.of({"open": Role.TRUTH}, [candidates.are_open()]) if query.options.marks_open else found
-
-
-def filled(query: Query, tree: Tree, rules: RuleTable) -> Iterator[Tree]:
-    """A formula, or any part of one, with its holes filled as in each rule."""
-    rows = {hole: filling.rows.tolist() for hole, filling in rules.fillings.items()}
-    for k in range(len(rules)):
-        conditions: dict[object, object] = {
-            core.Hole(hole): cedents.condition(query.spaces[hole], query.literals, rows[hole][k]) for hole in rows
-        }
-        yield rewrite(tree, conditions.get)

@@ -22,8 +22,8 @@ Words = NDArray[np.int64]
 """A card, or a stack of cards, as the kernels take it."""
 Groups = Sequence[Sequence[core.Term]]
 """For each sample, the terms whose common rows it is drawn from."""
-Summarised = tuple[list[Moments] | Comoments | RankSums, list[Array]]
-"""A test's summary, and the sizes of its samples."""
+Summarised = list[Moments] | Comoments | RankSums
+"""A test's summary for each of many rules."""
 Summarise = Callable[[Stacks], Summarised]
 
 
@@ -34,17 +34,17 @@ def in_bulk(query: Query, test: core.Test) -> Summarise | None:
     columns = _columns(query, test.samples)
     match test.predicate.summary:
         case Summary.MOMENTS:
-            return partial(_of_moments, [[term] for term in test.samples], columns)
+            return partial(_moments, [[term] for term in test.samples], columns)
         case Summary.MOMENTS_OF_DIFFERENCES:
-            return partial(_of_moments, [test.samples], [decimal_difference(columns[0], columns[1])])
+            return partial(_moments, [test.samples], [decimal_difference(columns[0], columns[1])])
         case Summary.COMOMENTS:
-            return partial(_of_comoments, test.samples, columns)
+            return partial(_comoments, test.samples, columns)
     return _rank_summer(query, test, columns[0]) if columns[0] is columns[1] and not test.hypothesis.delta else None
 
 
 def moments(stacks: Stacks, terms: Sequence[core.Term]) -> Moments:
     """For each rule, the moments of the first term's attribute on the rows that the terms have in common."""
-    return _moments(stacks, [terms], _columns(stacks.query, terms))[0]
+    return _moments([terms], _columns(stacks.query, terms), stacks)[0]
 
 
 def _columns(query: Query, terms: Sequence[core.Term]) -> list[Array]:
@@ -68,12 +68,7 @@ def _read_only(column: Array) -> Array:
     return view
 
 
-def _of_moments(groups: Groups, columns: list[Array], stacks: Stacks) -> Summarised:
-    found = _moments(stacks, groups, columns)
-    return found, [each.n for each in found]
-
-
-def _moments(stacks: Stacks, groups: Groups, columns: list[Array]) -> list[Moments]:
+def _moments(groups: Groups, columns: list[Array], stacks: Stacks) -> list[Moments]:
     parts = (_moments_within(window, groups, columns, rows) for rows, window in stacks.windows())
     return reduce(lambda one, other: list(map(Moments.joined, one, other)), parts)
 
@@ -104,7 +99,7 @@ def _whole(column: Array) -> tuple[Words, Array]:
     return cards.pack(known).view(np.int64), np.array(sums)
 
 
-def _of_comoments(terms: Sequence[core.Term], columns: list[Array], stacks: Stacks) -> Summarised:
+def _comoments(terms: Sequence[core.Term], columns: list[Array], stacks: Stacks) -> Comoments:
     from pltr.search.judging import sums
 
     total: tuple[Moments, Moments, Array] | None = None
@@ -121,7 +116,7 @@ def _of_comoments(terms: Sequence[core.Term], columns: list[Array], stacks: Stac
             between = np.nan_to_num(u.minus(x) * v.minus(y) * x.n * u.n / (x.n + u.n))
             x, y, products = u.joined(x), v.joined(y), np.nan_to_num(earlier) + np.nan_to_num(products) + between
         total = x, y, products
-    return Comoments(x.n, x.squares, y.squares, products), [x.n]
+    return Comoments(x.n, x.squares, y.squares, products)
 
 
 def _rank_summer(query: Query, test: core.Test, column: Array) -> Summarise:
@@ -140,7 +135,6 @@ def _rank_summer(query: Query, test: core.Test, column: Array) -> Summarise:
             x, y = (stack if len(stack) == size else np.repeat(stack, size, axis=0) for stack in samples)
             parts.append(np.empty((4, size)))
             sums.rank_sums(x, y, untied.view(np.int64).copy(), ties.copy(), scratch, parts[-1])
-        found = RankSums(*np.hstack(parts))
-        return found, [found.m, found.n]
+        return RankSums(*np.hstack(parts))
 
     return summarise

@@ -117,3 +117,17 @@ def rank_sums(xs: Words, ys: Words, untied: Words, runs: Words, totals: Words, o
             )
             wins, ties = wins + m * (below + n / 2), ties + float(m + n) ** 3 - (m + n)
         out[0, k], out[1, k], out[2, k], out[3, k] = totals[0, len(x)], totals[1, len(x)], wins, ties
+
+
+@kernel
+def shortfalls(stack: Words, values: Floats, levels: Floats, out: Floats) -> None:
+    """For each card and its level: how many of its rows have a value below the level, and by how much in all."""
+    for k in range(len(stack)):
+        rows, total = 0, 0.0
+        for j in range(stack.shape[1]):
+            bits = stack[k, j]
+            while bits:
+                gap = levels[k] - values[np.uint64(64 * j + lowest_bit(bits))]
+                rows, total = rows + (gap > 0), total + max(gap, 0.0)
+                bits &= bits - 1
+        out[0, k], out[1, k] = rows, total

@@ -10,23 +10,21 @@ one of its middle values, and the few results that have still lost digits are wo
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pltr.data import cards
 from pltr.data.cards import Card
+from pltr.search.fillings import Positions
+from pltr.search.judging.summaries import Summarised
 from pltr.search.query import Query
 from pltr.search.stacks import Stacks
-from pltr.search.table import RuleTable
+from pltr.search.table import RuleTable, groups
 from pltr.semantics import core
-from pltr.symbols.statistics.predicates import Outcome, Summary
-from pltr.symbols.statistics.summaries import Comoments, Moments, RankSums, average_ranks
-
-Floats = NDArray[np.float64]
-Positions = NDArray[np.intp]
+from pltr.symbols.statistics.predicates import Summary
+from pltr.symbols.statistics.summaries import Array, Comoments, Moments, RankSums, average_ranks
 
 FEW_VARIANTS = 16
 """With fewer variants, the kernels are quicker, one attribute at a time."""
@@ -50,30 +48,22 @@ def moments(query: Query, rules: RuleTable, term: core.Term) -> Moments:
     return _Samples(query, rules, [term]).moments(0)
 
 
-def outcomes(query: Query, test: core.Test, rules: RuleTable) -> tuple[Outcome, list[NDArray[np.int64]]] | None:
-    """For each rule, the outcome of a test of the first variant and its samples' sizes; None if this cannot do it."""
-    predicate, score = test.predicate, test.predicate.score
+@np.errstate(all="ignore")
+def summarised(query: Query, test: core.Test, rules: RuleTable) -> Summarised | None:
+    """For each rule, the summary of a test of the first variant, or None if this cannot do it."""
     if not suits(query) or not len(rules) or any(len(term.schema) > 1 for term in test.samples):
         return None
     samples = _Samples(query, rules, test.samples)
-    summary: list[Moments] | Comoments | RankSums | None = None
-    with np.errstate(all="ignore"):
-        if predicate.summary is Summary.MOMENTS:
-            summary = [samples.moments(k) for k in range(len(test.samples))]
-        elif predicate.summary is Summary.MOMENTS_OF_DIFFERENCES:
-            summary = [samples.differences()]
-        elif predicate.summary is Summary.COMOMENTS:
-            summary = samples.comoments()
-        elif predicate.summary is Summary.RANK_SUMS and not test.hypothesis.delta:
-            summary = samples.rank_sums()
-        elif predicate.summary is Summary.COMOMENTS_OF_RANKS:
-            summary = samples.comoments(of_ranks=True)
-        if summary is None:
-            return None
-        sizes = [x.n for x in summary] if isinstance(summary, list) else summary[: 1 + isinstance(summary, RankSums)]
-        enough = np.minimum.reduce(sizes) >= predicate.least
-        outcome = Outcome(*(np.where(enough, x, np.nan) for x in score(summary, test.hypothesis)))
-    return outcome, [size.astype(np.int64) for size in sizes]
+    match summary := test.predicate.summary:
+        case Summary.MOMENTS:
+            return [samples.moments(k) for k in range(len(test.samples))]
+        case Summary.MOMENTS_OF_DIFFERENCES:
+            return [samples.differences()]
+        case Summary.COMOMENTS | Summary.COMOMENTS_OF_RANKS:
+            return samples.comoments(of_ranks=summary is Summary.COMOMENTS_OF_RANKS)
+        case Summary.RANK_SUMS if not test.hypothesis.delta:
+            return samples.rank_sums()
+    return None
 
 
 class _Samples:
@@ -144,7 +134,7 @@ class _Samples:
             ties[own] = tied
         return RankSums(*(each[self.filling, self.attribute[:, 0]] for each in (m, n, wins, ties)))
 
-    def _products(self, of_ranks: bool) -> tuple[Floats, Floats, Card]:
+    def _products(self, of_ranks: bool) -> tuple[Array, Array, Card]:
         """For each rule: its size, two means and three comoments; and the two sums that the squares were taken from.
 
         The last result has the card of each filling. Ranks are NaN where a missing value would change them.
@@ -176,13 +166,13 @@ class _Samples:
         batches = Stacks(self.query, self.distinct).batches()
         return np.vstack([np.broadcast_to(each.rows(term)[name].sure, (size, words)) for size, each in batches])
 
-    def _samples(self, card: Card, attributes: Positions) -> list[Floats]:
+    def _samples(self, card: Card, attributes: Positions) -> list[Array]:
         """The values of some attributes, on the rows of a card that have them all."""
         values = self.values[attributes].compress(cards.unpack(card, self.size), axis=1)
         return list(values.compress(np.isfinite(values).all(axis=0), axis=1))
 
 
-def _centred(values: Floats) -> tuple[Floats, Floats, Floats | None]:
+def _centred(values: Array) -> tuple[Array, Array, Array | None]:
     """For each row of a matrix: a middle value, the deviations from it (0 if missing), and 1 where a value is known.
 
     The last is None if no value is missing.
@@ -194,15 +184,8 @@ def _centred(values: Floats) -> tuple[Floats, Floats, Floats | None]:
     return (origins, deviations, None) if known.all() else (origins, np.where(known, deviations, 0), known * 1.0)
 
 
-def _sums(stack: Card, values: Floats) -> Floats:
+def _sums(stack: Card, values: Array) -> Array:
     """For each card and each row of a matrix, the sum of the values at the card's bits."""
     size = values.shape[1]
     blocks = np.array_split(np.ascontiguousarray(stack).view(np.uint8), 1 + len(stack) * size // _VALUES_AT_ONCE)
     return np.vstack([np.unpackbits(x, 1, size, "little").astype(np.float64) @ values.T for x in blocks])
-
-
-def groups(numbers: NDArray[np.integer]) -> Iterator[tuple[int, Positions]]:
-    """Each distinct number of an array, with its positions."""
-    order = np.argsort(numbers, kind="stable")
-    distinct, starts = np.unique(numbers[order], return_index=True)
-    return zip(distinct.tolist(), np.split(order, starts[1:]), strict=False)

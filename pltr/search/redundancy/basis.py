@@ -25,13 +25,12 @@ from numpy.typing import NDArray
 
 from pltr import limits
 from pltr.errors import MeaningError
-from pltr.search.judging.judge import filled
 from pltr.search.query import Query
 from pltr.search.redundancy.consequences import Consequences, may_follow
 from pltr.search.redundancy.linear import Inequality, System, as_inequalities
-from pltr.search.redundancy.premises import Premises
 from pltr.search.redundancy.row_kinds import RowKinds, row_kinds
-from pltr.search.table import Role, RuleTable
+from pltr.search.stacks import filled
+from pltr.search.table import Premises, Role, RuleTable
 from pltr.semantics import core
 from pltr.trees import find
 
@@ -227,9 +226,9 @@ def _system(kinds: RowKinds, members: NDArray[np.intp], inequalities: list[Inequ
 def _tables(query: Query, rules: RuleTable) -> list[core.Table]:
     """The four-fold table of each rule."""
     found: dict[int, core.Table] = {}
-    for variant in np.unique(rules.variant).tolist():
-        own, (table,) = np.flatnonzero(rules.variant == variant), find(query.variants[variant].formula, core.Table)
-        found.update(zip(own.tolist(), filled(query, table, rules.take(own)), strict=True))
+    for variant, positions, own in rules.by_variant():
+        (table,) = find(query.variants[variant].formula, core.Table)
+        found.update(zip(positions.tolist(), filled(query, table, own), strict=True))
     return [found[k] for k in range(len(rules))]
 
 

@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,9 +24,8 @@ from pltr.proof.changes import UNCHANGED, Change, survives
 from pltr.proof.claims import Claim
 from pltr.proof.solver.kinds import Kinds
 from pltr.search.fillings import Mask
-from pltr.search.judging.judge import filled
 from pltr.search.query import Query
-from pltr.search.stacks import Stacks
+from pltr.search.stacks import Stacks, filled
 from pltr.search.table import RuleTable
 from pltr.semantics import core
 from pltr.semantics.rows import Database
@@ -76,6 +74,12 @@ def may_follow(before: Card, after: Card, premise: Proposition, conclusion: Prop
     return passed
 
 
+def _conditions(formula: core.Formula) -> list[Proposition]:
+    """The sides of a formula's tables, and the conditions of its selections."""
+    sides = (side for table in find(formula, core.Table) for side in (table.antecedent, table.succedent))
+    return [*(selection.condition for selection in find(formula, core.Selection)), *sides]
+
+
 class Consequences:
     """Compares the rules that one search found with each other, and with some `others`."""
 
@@ -101,7 +105,8 @@ class Consequences:
         """Random rows with no missing value. A criterion that holds is met by all of them."""
         query = self.query
         formulas = [*(variant.formula for variant in query.variants), *self.others]
-        conditions: list[Any] = [*map(query.literals.condition, range(len(query.literals))), *formulas]
+        literals = map(query.literals.condition, range(len(query.literals)))
+        conditions = [*literals, *(condition for formula in formulas for condition in _conditions(formula))]
         used = {attribute.name for condition in conditions for attribute in find(condition, core.Attribute)}
         relations = {}
         for base in {base.name: base for formula in formulas for base in find(formula, core.Base)}.values():
@@ -129,7 +134,7 @@ class Consequences:
         rules = self.rules.take(chosen)
         words = sum(len(relation.everything) for relation in self.made_up.relations.values())
         places = np.zeros((len(PLACES), len(rules), words), np.uint64)
-        for variant in self.query.variants:
-            own, (table,) = np.flatnonzero(rules.variant == variant.position), find(variant.formula, core.Table)
-            places[:, own] = self.places(table, Stacks(self.query, rules.take(own), self.made_up).all())
+        for variant, positions, own in rules.by_variant():
+            (table,) = find(self.query.variants[variant].formula, core.Table)
+            places[:, positions] = self.places(table, Stacks(self.query, own, self.made_up).all())
         return places

@@ -37,10 +37,8 @@ def generalised_hole(query: Query) -> str:
 
 def improving(query: Query, rules: RuleTable) -> Mask:
     """The rules that are better than every more general rule found: those that arules does not call redundant."""
-    hole, scores = (
-        generalised_hole(query),
-        ranking.merits((query.options.by and ranking_of(query)) or Name("confidence"), rules.columns, query.scope),
-    )
+    hole, by = generalised_hole(query), ranking_of(query) if query.options.by else None
+    scores = ranking.merits(by or Name("confidence"), rules.columns, query.scope)
     space, in_context = query.spaces[hole], subsets.rule_keys(rules, hole)
     positions = space.positions(rules.fillings[hole].rows)
     index = CedentIndex(np.where(positions < len(space.literals), positions, -1), in_context, len(space.literals))
@@ -75,9 +73,7 @@ def _best_of_more_general(
     steps = padded([each or [-1] for each in wider] + [[]])  # a step to -1 drops the literal
     step_counts = np.array([max(1, len(each)) for each in wider] + [0])
     heights = np.append(np.ones(len(wider), np.int64), 0)  # the most steps that a literal can take
-    while not np.array_equal(
-        heights, raised := np.where(step_counts > 0, heights[steps].max(axis=1, initial=0) + 1, 0)
-    ):
+    while (heights != (raised := (heights[steps].max(axis=1, initial=0) + 1) * (step_counts > 0))).any():
         heights = raised
     # For each height: batches of cedents, their keys, and the numbers of the cedents below that they were reached from.
     waiting: dict[int, list[tuple[CedentMatrix, Keys, NDArray[np.intp]]]] = defaultdict(list)

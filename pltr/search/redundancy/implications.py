@@ -25,9 +25,7 @@ class LiteralOrder:
             own = np.flatnonzero(attributes == attribute)
             stronger, weaker = np.nonzero(_implications(query, space.literals[own]) & ~np.eye(len(own), dtype=np.bool_))
             pairs.append(np.array([own[stronger], own[weaker]]))
-        self.stronger, self.weaker = np.hstack(
-            pairs
-        )  # each pair of different literals of which the first implies the second
+        self.stronger, self.weaker = np.hstack(pairs)  # each `stronger` literal implies its different `weaker` one
         self._keys = self.stronger * self._size + self.weaker
         self._matrix = np.eye(self._size, dtype=np.bool_).ravel() if self._size <= _MOST_FOR_A_MATRIX else None
         if self._matrix is not None:

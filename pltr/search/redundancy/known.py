@@ -82,7 +82,7 @@ def split_off_consequences(query: Query, rules: RuleTable) -> tuple[RuleTable, R
     """The rules that follow from no known rule, and the others, each with the first that it `follows_from`."""
     known, mined = known_rules(query), find(query.formula, core.Rule)[0].quantifier.proposition
     consequences = Consequences(query, rules, tuple(known))
-    attributes = query.literals.attributes_of(np.hstack([filling.rows for filling in rules.fillings.values()]))
+    attributes = query.literals.attributes_of(rules.literals)
     alike: dict[tuple[frozenset[str], Proposition], list[core.Rule]] = defaultdict(list)
     for rule in known:
         alike[frozenset(x.name for x in find(rule, core.Attribute)), rule.quantifier.proposition].append(rule)

@@ -7,6 +7,7 @@ allows. Those are found by comparing literals. Rules whose literals have changed
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from pltr.proof.changes import Change
 from pltr.search import subsets
-from pltr.search.fillings import Mask
+from pltr.search.fillings import Filling, Mask
 from pltr.search.query import Query
 from pltr.search.redundancy.consequences import Consequences, may_follow, stays_true
 from pltr.search.redundancy.implications import LiteralOrder
@@ -34,8 +35,9 @@ _MOVES_WHEN_WEAKER = {"antecedent": ("ca", "db"), "succedent": ("ba", "dc")}
 
 
 def prime(query: Query, rules: RuleTable) -> Mask:
-    (rule,), rows = find(query.formula, core.Rule), {hole: filling.rows for hole, filling in rules.fillings.items()}
-    every_literal = np.hstack(list(rows.values()))
+    rows = {hole: filling.rows for hole, filling in rules.fillings.items()}
+    rules = replace(rules, fillings={hole: Filling.of(each) for hole, each in rows.items()})  # quicker to read again
+    (rule,), every_literal = find(query.formula, core.Rule), np.hstack(list(rows.values()))
     categories = np.append(query.literals.width, 0)[every_literal].sum(axis=1)
     complexity = (every_literal >= 0).sum(axis=1) * 2**24 + categories
     kept = np.ones(len(rules), np.bool_)
@@ -44,16 +46,14 @@ def prime(query: Query, rules: RuleTable) -> Mask:
             changes = [Change.moving(*map(PLACES.index, move if weaker else move[::-1])) for move in moves]
             if all(stays_true(rule.quantifier.proposition, change) for change in changes):
                 order = _CedentOrder(query, query.spaces[hole], rows[hole])
-                for simple, other in (
-                    _pairs(subsets.rule_keys(rules, hole), complexity, kept) if order.has_any(weaker) else ()
-                ):
+                pairs = _pairs(subsets.rule_keys(rules, hole), complexity, kept) if order.has_any(weaker) else iter(())
+                for simple, other in pairs:
                     kept[other[order.implies(simple, other) if weaker else order.implies(other, simple)]] = False
     if _may_be_rearranged(query):
         same_attributes = subsets.keys(query.literals.attributes_of(every_literal))
         groups = same_attributes + subsets.keys(rules.variant[:, None], seed=1)
-        _drop_by_checker(
-            Consequences(query, rules), rule.quantifier.proposition, _pairs(groups, complexity, kept), kept
-        )
+        pairs = _pairs(groups, complexity, kept)
+        _drop_by_checker(Consequences(query, rules), rule.quantifier.proposition, pairs, kept)
     return kept
 
 

@@ -77,8 +77,8 @@ def by_variant(
     resample: Callable[[core.Formula, Stacks, Positions, int], Batches], stacks: Stacks, kinds: Positions, count: int
 ) -> Batches:
     """Resample the rules of each variant in turn, with that variant's formula."""
-    for variant, chosen in wide.groups(stacks.rules.variant):
-        own_stacks = Stacks(stacks.query, stacks.rules.take(chosen))
+    for variant, chosen, rules in stacks.rules.by_variant():
+        own_stacks = Stacks(stacks.query, rules)
         for own, extremes in resample(stacks.query.variants[variant].formula, own_stacks, kinds[chosen], count):
             yield chosen[own], extremes
 

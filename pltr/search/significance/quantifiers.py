@@ -32,7 +32,6 @@ from pltr.search.significance.adjustment import Correction, Extremes
 from pltr.search.significance.family import Family
 from pltr.search.significance.resampling import Pool
 from pltr.search.size import most_fillings, size
-from pltr.search.spaces import cedents
 from pltr.search.stacks import Stacks, literal_cards
 from pltr.search.table import Columns, RuleTable, numbered
 from pltr.search.table_tests import TableTest, table_tests, with_tests_replaced
@@ -189,7 +188,7 @@ def family_bound(query: Query, runner: Runner) -> int:
     frequent = {
         hole: _frequent_cedents(query, hole, runner)
         for hole, space in query.unpaired_spaces.items()
-        if query.has_one_relation and space.whole.operator == "and" and cedents.bound(space) > 1000
+        if query.has_one_relation and space.whole.operator == "and" and space.most_cedents > 1000
     }
     product = len(query.variants) * most_fillings(query, frequent)
     return min(size(query) or product, product)
@@ -210,7 +209,7 @@ def _frequent_cedents(query: Query, hole: str, runner: Runner) -> int:
         with suppress(LimitError):
             return len(family.search(family.with_formula(counting, lambda _: is_frequent), runner))
     if disjunctions(space.whole) or rows * len(space.literals) > _MOST_BITS:
-        return cedents.bound(space)
+        return space.most_cedents
     literals_in_row = np.zeros(rows, np.int32)
     for ids in np.array_split(space.literals, 1 + rows * len(space.literals) // 2**24):
         stack = literal_cards(query.literals, ids, query.scope.database, name).possible
@@ -219,7 +218,7 @@ def _frequent_cedents(query: Query, hole: str, runner: Runner) -> int:
         times * sum(math.comb(m, length) for length in range(min(m, space.whole.longest) + 1))
         for m, times in Counter(literals_in_row.tolist()).items()
     )
-    return min(memberships // least, cedents.bound(space))
+    return min(memberships // least, space.most_cedents)
 
 
 def _has_rows(term: core.Term, condition: Proposition, least: int) -> core.Plain:

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from pltr.search.judging import wide
 from pltr.search.query import Query
 from pltr.search.significance import scoring
 from pltr.search.stacks import Stacks
@@ -34,9 +33,9 @@ def p_values(query: Query, test_of: scoring.TestOf, rules: RuleTable) -> Array:
             terms = [core.Projection(core.unprojected(x), tuple(schema), schema=schema) for x in test.samples]
             return _of_pairs(test, list(draw(terms, query.scope.database)[0].values.T), *pairs.reshape(-1, 2).T)
     found = np.empty(len(rules))
-    for variant, chosen in wide.groups(rules.variant):
+    for variant, chosen, own in rules.by_variant():
         test = test_of(variants[variant].formula)
-        each = scoring.each_samples(test, Stacks(query, rules.take(chosen)))
+        each = scoring.each_samples(test, Stacks(query, own))
         found[chosen] = [_of_pairs(test, list(samples), [0], [1])[0] for samples in each]
     return found
 

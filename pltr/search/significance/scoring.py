@@ -18,7 +18,7 @@ from pltr.search.table import RuleTable
 from pltr.semantics import core
 from pltr.semantics.samples import as_written
 from pltr.symbols.statistics.predicates import Outcome
-from pltr.symbols.statistics.summaries import Array, Samples
+from pltr.symbols.statistics.summaries import Array, RankSums, Samples
 
 TestOf = Callable[[core.Formula], core.Test]
 """Gives one test of a query: its form in the formula of any variant."""
@@ -41,18 +41,17 @@ class Scores(NamedTuple):
 
 
 def score(query: Query, test_of: TestOf, rules: RuleTable, runner: Runner) -> Scores:
-    if found := wide.outcomes(query, as_written(test_of(query.formula)), rules):
-        return Scores(np.array(found[0]), np.array(found[1]))
+    if summary := wide.summarised(query, first := as_written(test_of(query.formula)), rules):
+        return from_summary(first, summary)
     samples = len(drawn_together(test_of(query.formula)))
     scores = Scores(np.empty((len(Outcome._fields), len(rules))), np.empty((samples, len(rules)), np.int64))
     are_few = plan.is_quickly_listed(query, _FILLINGS_FOR_A_TEST * len(rules))  # then the kernels are not loaded
     words = len(query.relation.everything)
-    for variant, chosen in wide.groups(rules.variant):
-        test, own = as_written(test_of(query.variants[variant].formula)), rules.take(chosen)
+    for variant, chosen, own in rules.by_variant():
+        test = as_written(test_of(query.variants[variant].formula))
         summarise = None if are_few else summaries.in_bulk(query, test)
         most = (2**26 if summarise else 2**14) // max(words, 256) + 1
         step = min(most, max(_WORDS_FOR_A_THREAD // max(1, words), -(-len(own) // runner.workers), 1))
-
         parts = [slice(start, start + step) for start in range(0, len(own), step)]
         run = runner.map if len(parts) > 1 else runner.map_locally
         for part, own_scores in zip(parts, run(partial(_score_part, query, test, own, summarise), parts), strict=True):
@@ -74,11 +73,17 @@ def _score_part(
     query: Query, test: core.Test, rules: RuleTable, summarise: summaries.Summarise | None, part: slice
 ) -> Scores:
     stacks = Stacks(query, rules.take(part))
-    if summarise is None:
-        return _one_by_one(test, stacks)
     with np.errstate(all="ignore"):
-        summary, sizes = summarise(stacks)
-        outcome = test.predicate.score(summary, test.hypothesis)
+        return from_summary(test, summarise(stacks)) if summarise else _one_by_one(test, stacks)
+
+
+@np.errstate(all="ignore")
+def from_summary(test: core.Test, summary: summaries.Summarised) -> Scores:
+    if isinstance(summary, list):
+        sizes = [sample.n for sample in summary]
+    else:
+        sizes = [summary.m, summary.n] if isinstance(summary, RankSums) else [summary.n]
+    outcome = test.predicate.score(summary, test.hypothesis)
     has_enough_rows = np.min(sizes, axis=0) >= test.predicate.least
     return Scores(np.array([np.where(has_enough_rows, x, np.nan) for x in outcome]), np.array(sizes, np.int64))
 

@@ -17,7 +17,6 @@ from pltr.errors import MeaningError
 from pltr.search import constraints
 from pltr.search.eclat.items import disjunctions
 from pltr.search.fillings import Filling, Mask, Positions
-from pltr.search.judging import wide
 from pltr.search.judging.judge import Candidates
 from pltr.search.query import Query
 from pltr.search.redundancy.general import generalised_hole
@@ -75,9 +74,9 @@ def productive(query: Query, rules: RuleTable, runner: Runner) -> Mask:
     parents = rules.take(specific)
     parents = replace(parents, fillings=parents.fillings | {hole: Filling.of(shorter)})
     p, (a, b) = np.zeros(len(rules)), (rules.columns[cell][specific].astype(np.float64) for cell in "ab")
-    for k, own in wide.groups(parents.variant):
+    for k, own, own_parents in parents.by_variant():
         variant = query.variants[k]
-        wider = Candidates(query, variant, parents.take(own)).table(find(variant.formula, core.Table)[0]).cells
+        wider = Candidates(query, variant, own_parents).table(find(variant.formula, core.Table)[0]).cells
         np.maximum.at(p, specific[own], tails.fisher(a[own], b[own], wider[0] - a[own], wider[1] - b[own]))
     correction = "holm" if query.options.correction in ("auto", "permutation") else query.options.correction
     # The rules were picked from the whole space by their data, so the fillings that were not picked count too.

@@ -1,9 +1,7 @@
-"""The cedents of a space, listed depth first or counted roughly, and the conditions that they stand for."""
+"""The cedents of a space, in depth-first order, and the conditions that they stand for."""
 
 from __future__ import annotations
 
-import math
-from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -17,8 +15,6 @@ from pltr.symbols.expressions import And, Or, Proposition, Truth
 from pltr.syntax import nodes
 
 Tree = TypeVar("Tree")
-
-_LONG = 64  # `bound` takes a greater length for no limit at all
 
 
 def listed(space: Space, usable: NDArray[np.bool_]) -> CedentMatrix:
@@ -45,24 +41,6 @@ def listed(space: Space, usable: NDArray[np.bool_]) -> CedentMatrix:
             found.append(prefixes if space.flat and not whole.containing else prefixes[space.allows(ids[prefixes])])
     positions = stacked([each for each in found if len(each)])
     return ids[positions[np.lexsort(positions.T[::-1])] if positions.size else positions]
-
-
-def bound(space: Space) -> int:
-    """A quick upper bound on the number of cedents, which heeds only the slots and the greatest length.
-
-    It is the sum of the first coefficients of the product of (1 + size · x) over the slots, or 10^300 if that is less.
-    """
-    whole = space.whole
-    sizes = Counter(size for size in np.bincount(space.slot[whole.start : whole.stop]).tolist() if size)
-    if min(whole.longest, sizes.total()) > _LONG:
-        total = math.prod((1 + size) ** slots for size, slots in sizes.items())
-    else:
-        ways = np.ones(1, object)  # for each length, as Python's long integers
-        for size, slots in sizes.items():
-            own = [math.comb(slots, length) * size**length for length in range(min(slots, whole.longest) + 1)]
-            ways = np.convolve(ways, np.array(own, object))[: whole.longest + 1]
-        total = sum(ways)
-    return min(total - (whole.shortest > 0), 10**300)
 
 
 def condition(space: Space, literals: Literals, cedent: Iterable[int]) -> Proposition:

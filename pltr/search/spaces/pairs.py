@@ -26,7 +26,7 @@ def disjoint_pairs(holes: tuple[str, str], space: Space, literals: Literals, nod
     if any(part.operator == "or" for part in space.parts):
         raise MeaningError("`pairs` compares conjunctions, and takes no `disj`", node.span)
     too_many = LimitError(f"there are more than {limits.CANDIDATES:,} pairs", node.span, "shorten `length`")
-    if cedents.bound(space) > limits.LITERALS:
+    if space.most_cedents > limits.LITERALS:
         raise too_many
     groups = cedents.listed(space, np.ones(len(literals), np.bool_))
     by_attributes: dict[frozenset[int], list[int]] = {}

@@ -6,6 +6,8 @@ parts are runs of positions. A cedent is a set of positions with at most one in 
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pltr.search.spaces.literals import Ids
+
+_LONG = 64  # `most_cedents` takes a greater length for no limit at all
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -84,6 +88,24 @@ class Space:
         for k, part in enumerate(self.parts):
             owner[part.start : part.stop] = k
         return owner
+
+    @cached_property
+    def most_cedents(self) -> int:
+        """A quick upper bound on the number of cedents, which heeds only the slots and the greatest length.
+
+        It is the sum of the first coefficients of the product of (1 + size · x) over the slots, but at most 10^300.
+        """
+        whole = self.whole
+        sizes = Counter(size for size in np.bincount(self.slot[whole.start : whole.stop]).tolist() if size)
+        if min(whole.longest, sizes.total()) > _LONG:
+            total = math.prod((1 + size) ** slots for size, slots in sizes.items())
+        else:
+            ways = np.ones(1, object)  # for each length, as Python's long integers
+            for size, slots in sizes.items():
+                own = [math.comb(slots, length) * size**length for length in range(min(slots, whole.longest) + 1)]
+                ways = np.convolve(ways, np.array(own, object))[: whole.longest + 1]
+            total = sum(ways)
+        return min(total - (whole.shortest > 0), 10**300)
 
     def positions(self, cedents: NDArray[np.integer]) -> Ids:
         """Rows of literal ids as ascending rows of positions, padded with the position past the last."""

@@ -32,7 +32,7 @@ class Collector:
         self.query = query
         self.work: dict[str, int] = {}  # how much a named algorithm made
         self.estimates: KnownEstimates = {}
-        self._sizes: list[int] = []
+        self._kept = 0  # threads may miss an addition, which only puts off the error to `joined`
 
     def add(self, candidates: Candidates, ceilings: Floats | None = None) -> RuleTable:
         """The rules to keep among some candidates. `ceilings` may bound their merits from above."""
@@ -45,8 +45,8 @@ class Collector:
         return RuleTable.concatenate([no_rules(self.query), *parts])
 
     def _counted(self, rules: RuleTable) -> RuleTable:
-        self._sizes.append(len(rules))
-        if sum(self._sizes) > self.query.options.limit:
+        self._kept += len(rules)
+        if self._kept > self.query.options.limit:
             raise self.query.too_many_rules()
         return rules
 

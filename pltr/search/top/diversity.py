@@ -56,10 +56,8 @@ class Avoided:
                     continue
                 picked.append(start + left[0])
                 newest = Avoided(self.limit, (stack[left[0]].copy(),))
-                avoided, left = (
-                    replace(avoided, rows=avoided.rows + newest.rows),
-                    left[1:][newest.allows(stack[left[1:]])],
-                )
+                avoided = replace(avoided, rows=avoided.rows + newest.rows)
+                left = left[1:][newest.allows(stack[left[1:]])]
             if len(picked) == count:
                 break
         return np.array(picked, np.intp), avoided
@@ -81,7 +79,7 @@ class _Uses:
         mirror image and the same rule at another threshold are not admitted after it.
         """
         literals, variants, rule = self._query.literals, self._query.variants, rules.take(slice(k, k + 1))
-        ids = [id for filling in rule.fillings.values() for id in filling.rows[0].tolist() if id >= 0]
+        ids = [id for id in rule.literals[0].tolist() if id >= 0]
         names = {id: literals[id].attribute for id in ids}
         chosen = {variants.names[position] for position in variants.choices[rule.variant[0]].tolist()}
         topic = frozenset(id if len(literals.domains[x].categories) > 2 else x for id, x in names.items()) | chosen
@@ -105,10 +103,9 @@ def covered_rows(query: Query, rules: RuleTable) -> Card:
     sizes = {base.name: query.scope.relations[base.name].size for base in find(query.formula, core.Base)}
     ends = np.cumsum([len(cards.empty(size)) for size in sizes.values()])
     stack = np.zeros((len(rules), ends[-1]), np.uint64)
-    for variant in np.unique(rules.variant).tolist():
-        own = np.flatnonzero(rules.variant == variant)
-        rows = Stacks(query, rules.take(own)).all().rows(covered_term(query.variants[variant].formula))
+    for variant, positions, own in rules.by_variant():
+        rows = Stacks(query, own).all().rows(covered_term(query.variants[variant].formula))
         for name, end in zip(sizes, ends, strict=True):
             if name in rows:
-                stack[own, end - rows[name].sure.shape[-1] : end] = rows[name].sure
+                stack[positions, end - rows[name].sure.shape[-1] : end] = rows[name].sure
     return stack

@@ -35,7 +35,9 @@ def decide(proposition: Proposition, tables: Sequence[NinefoldTable], missing: M
 
 def is_true(proposition: Proposition, tables: Sequence[NinefoldTable], missing: Missing) -> Mask:
     """For each rule, whether its value is [1, 1]."""
-    if missing.deletes_unknown_rows or not any(table.has_unknown for table in tables):
+    if not any(table.has_unknown for table in tables):
+        return meet(proposition, [table.cells for table in tables])
+    if missing.deletes_unknown_rows:
         return meet(proposition, [table.cells for table in tables]) & ~_has_only_unknown_rows(tables)
     if missing.accepts_any_completion:
         return in_some_completion(proposition, tables)

@@ -44,7 +44,8 @@ def meet(proposition: Proposition, tables: Sequence[Sequence[Counts]]) -> Mask:
         if size >= 2**63:
             return arithmetic.holds(part, cells)
         positive, negative = _sides(polynomial, counts, np.int32 if size < 2**31 else np.int64)
-        return OPERATORS[part.operator](positive, negative) & met(_is_defined(part))
+        found, is_defined = OPERATORS[part.operator](positive, negative), _is_defined(part)
+        return found if is_defined == Truth(True) else found & met(is_defined)
 
     shape = np.broadcast_shapes(*map(np.shape, counts.values()))
     return np.broadcast_to(met(inequalities.normal_form(proposition)), shape)
