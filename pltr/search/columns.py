@@ -109,6 +109,11 @@ def quantifier_measures(formula: core.Formula) -> list[Node]:
     return []
 
 
+def _is_strength(measure: Node) -> bool:
+    text = measure.name if isinstance(measure, Name) else str(measure)
+    return text != "support" and not text.endswith("_p")
+
+
 def ranking_of(query: Query) -> Node | None:
     """What a query's rules are ranked by, as a measure of their columns."""
     formula, by = query.formula, query.options.by
@@ -123,8 +128,7 @@ def ranking_of(query: Query) -> Node | None:
     if query.has_p_values:
         return Name("p_value")
     if find(formula, core.Table):
-        strengths = (x for x in quantifier_measures(formula) if str(x) != "support" and not str(x).endswith("_p"))
-        return next(strengths, Name("confidence"))
+        return next(filter(_is_strength, quantifier_measures(formula)), Name("confidence"))
     if aggregates := find(formula, core.Aggregate):
         return Name(aggregates[0].function)
     return Name("count") if find(formula, core.Count) else None

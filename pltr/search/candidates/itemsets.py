@@ -130,7 +130,7 @@ def _by_eclat(
     for items in items_of(space, query.literals, usable, frequent, by_attribute=False):
 
         def judge_chunk(chunk: Chunk, items: Items = items) -> RuleTable:
-            itemsets = Itemsets(chunk.cedents, chunk.counts[0].copy())
+            itemsets = Itemsets(chunk.cedents, chunk.counts[0])
             return keep(itemsets if items.all_allowed else itemsets.take(space.allows(chunk.cedents.rows)))
 
         if plan.method is Method.SPARSE_ECLAT:

@@ -17,7 +17,7 @@ from pltr.search.table import RuleTable
 Path = tuple[int, ...]
 """A node of the tree, given by its items. Paths are in the order of the search."""
 
-CHUNK = 2**16
+CHUNK = 2**17
 """About so many candidates are judged at a time."""
 BLOCKS_BEFORE_SPLITTING = 1_500_000
 """A search that reads fewer blocks of cards, for about a millisecond, is not worth any threads."""
@@ -94,7 +94,7 @@ class TreeSearch:
         try:
             work, out = spare.pop()
         except IndexError:
-            work, out = Workspace.allocate(arrays), Output.allocate(arrays, CHUNK // (8 if self.tighten else 1))
+            work, out = Workspace.allocate(arrays), Output.allocate(arrays, CHUNK // (16 if self.tighten else 1))
         path, end_path = np.full(arrays.deepest + 4, -1), np.array([*end, -1][:2])
         path[: len(start)] = start
         outcome, is_last = None, False

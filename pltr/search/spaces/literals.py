@@ -100,8 +100,8 @@ class Literals(Sequence[Literal]):
         return len(self.attribute)
 
     def __getitem__(self, id: int) -> Literal:  # type: ignore[override]
-        name = self.attributes[self.attribute[id]]
-        return self.spelt_out.get(id) or Literal(name, (self.categories[name][self.code[id]],))
+        name = self.attributes[self.attribute.item(id)]
+        return self.spelt_out.get(id) or Literal(name, (self.categories[name][self.code.item(id)],))
 
     @cached_property
     def attributes(self) -> list[str]:
@@ -136,7 +136,8 @@ class Literals(Sequence[Literal]):
 
     def condition(self, id: int) -> Proposition:
         if id not in self._conditions:
-            self._conditions[id] = self[id].condition(self._variables[self[id].attribute])
+            literal = self[id]
+            self._conditions[id] = literal.condition(self._variables[literal.attribute])
         return self._conditions[id]
 
     def written(self, id: int) -> nodes.Node:
