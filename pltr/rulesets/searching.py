@@ -122,9 +122,12 @@ def _asks_for_itemsets(query: Query) -> bool:
 def _dated_columns(query: Query, found: RuleTable) -> list[str]:
     """The columns of the aggregates that are dates in every rule."""
     names = [name for name, role in column_roles(query).items() if role is Role.AGGREGATE]
+    schemas, offered = [each.schema for each in query.variants.relations], query.variants.names
+    if not names or not any(schema[x].kind is Kind.DATE for schema in schemas for x in offered if x in schema):
+        return []  # which spares resolving each of many variants
     undated = {
         name
-        for k in (np.unique(found.variant).tolist() or [0] if names else ())
+        for k in np.unique(found.variant).tolist() or [0]
         for name, aggregate in zip(names, find(query.variants[k].formula, core.Aggregate), strict=False)
         if aggregate.function in ("sum", "variance")
         or any(domain.kind is not Kind.DATE for domain in aggregate.term.schema.values())

@@ -148,3 +148,12 @@ def test_many_texts_are_joined_as_few_are(model, query, monkeypatch):
 def test_an_undefined_measure_comes_last(descending):
     model = pltr.Model(R={"A": [False] * 3, "B": [True, True, False], "C": [True] * 3, "y": [True, False, False]})
     assert model.mine("R{?x ~[a >= 0] y} where ?x = *").sort("confidence", descending)[-1]["?x"] == "A"
+
+
+@pytest.mark.parametrize("attribute", ["day", "?y"])
+def test_the_latest_date_of_a_group_is_shown_as_a_date(attribute):
+    days = np.array(["2024-01-05", "2024-03-09", "2023-07-01", "2023-07-02"], "M8[D]")
+    model = pltr.Model(R={"g": ["u", "u", "v", "v"], "day": days})
+    holes = "?c = g" + ", ?y in [day]" * (attribute == "?y")
+    shown = repr(model.mine(f"max(R(?c)[{attribute}]) > 0 where {holes}"))
+    assert "2024-03-09" in shown and "2023-07-02" in shown

@@ -229,9 +229,7 @@ def test_a_condition_on_the_tested_attribute_only_filters(condition):
     ],
 )
 @pytest.mark.parametrize("test", ["R(?c)[y] >[welch] R(not ?c)[y]", "R{?c ~[fisher(0.05)] y > 0}"])
-def test_a_condition_on_the_untested_margin_makes_the_family_smaller(
-    test, condition, is_on_the_groups_alone
-):
+def test_a_condition_on_the_untested_margin_makes_the_family_smaller(test, condition, is_on_the_groups_alone):
     model = pltr.Model(R=pltr.planted(3000, {'g1 = "a"': 0.3}, seed=1))
     space = "where ?c = conj(g1, g2, g3, length = 1..2)"
     every, large = (len(model.mine(f"count(R(?c)) >= {least} {space}")) for least in (0, 500))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from pltr.data.reading.options import ReadOptions, as_list
 from pltr.errors import DataError
@@ -27,6 +28,7 @@ _LONGEST_TITLE = 10
 Cells = Sequence[str]
 
 
+@lru_cache(1024)
 def is_number(cell: str) -> bool:
     """Whether a cell looks like a number or a date."""
     return bool(_NUMBER.fullmatch(cell))

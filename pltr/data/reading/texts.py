@@ -27,6 +27,7 @@ Place = Callable[[int], str]
 NUMBER_CELL = "\0"
 """Stands before the text of a workbook's cell that holds a number. Its point is surely a decimal point."""
 
+_FEW_TEXTS = 8  # to look for each of so few is quicker than to count them
 _PART_ROWS = 2**16  # so many stay in the processor's cache
 
 
@@ -82,8 +83,11 @@ class TextColumn:
 
     def without_unused(self) -> TextColumn:
         """The same column, which lists only the texts that some row has."""
-        is_used = [code in self.codes for code in range(len(self.texts))] if len(self.texts) < 8 else self.counts() > 0
-        return self if all(is_used) else self.without(~pl.Series(is_used))
+        if len(self.texts) < _FEW_TEXTS and all(code in self.codes for code in range(len(self.texts))):
+            return self
+        used = np.flatnonzero(is_used := self.counts() > 0)
+        codes = columns.renumbered(self.codes, np.where(is_used, np.cumsum(is_used) - 1, -1), len(used))
+        return replace(self, codes=codes, texts=self.texts.gather(used))
 
     def counts(self) -> NDArray[np.intp]:
         """The number of rows of each text."""
