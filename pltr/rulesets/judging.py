@@ -137,7 +137,7 @@ def truth(candidates: Candidates, tests: Columns | None = None, formula: core.Fo
         return value
     for conjunct in constraints.untested_conjuncts(formula or candidates.variant.formula):
         value &= candidates.truth(conjunct)
-    if candidates.query.has_tests:
+    if candidates.query.has_sample_tests:
         tests = tests or correct.uncorrected_columns(candidates.query, candidates.rules, Runner())
         value &= Intervals(np.nan_to_num(tests["p_value"], nan=1), np.nan_to_num(tests["upper"], nan=1))
     return value

@@ -61,10 +61,13 @@ def near_miss(query: Query, tested: int | None, search: SearchAgain) -> NearMiss
     scope = query.scope
     if query.missing.needs_every_completion:  # the counts that are shown are then those that are judged
         scope = scope.with_missing(Missing.DELETE)
-    for remark, relaxed, by in _relaxations(formula, found, query.has_tests, tested):
+    for remark, relaxed, by in _relaxations(formula, found, query.has_sample_tests, tested):
         wanted = {"top": nodes.number(1), "by": by}
         if tested is not None:
-            wanted |= {"correction": nodes.Text("none"), "level": nodes.number(1e-9) if query.has_tests else None}
+            wanted |= {
+                "correction": nodes.Text("none"),
+                "level": nodes.number(1e-9) if query.has_sample_tests else None,
+            }
         options = tuple(Option(nodes.Name(name), value) for name, value in wanted.items() if value is not None)
         statement = replace(query.statement, formula=relaxed, options=options)
         try:

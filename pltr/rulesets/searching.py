@@ -137,18 +137,14 @@ def _dated_columns(query: Query, found: RuleTable) -> list[str]:
 
 def _may_fail(formula: core.Formula) -> bool:
     """Whether unknown rows might spoil a rule that holds without them. They are in no sample, and lower no count."""
-    return not all(_is_of_tests(x) or constraints.is_least_count(x) for x in constraints.conjuncts(formula))
-
-
-def _is_of_tests(formula: core.Formula) -> bool:
-    return all(isinstance(atom, core.Test) for atom in find(formula, core.Atom))
+    untested = constraints.untested_conjuncts(formula)
+    return constraints.mixes_tests(formula) or not all(map(constraints.is_least_count, untested))
 
 
 def _undecided(query: Query) -> RuleSet:
     """Mine again with the unknown rows deleted, and keep the rules that are neither true nor false when secured."""
     # The search has each rule's nine-fold table at hand, so it can tell at once, but not beside a test in one conjunct.
-    is_mixed = any(find(x, core.Test) and not _is_of_tests(x) for x in constraints.conjuncts(query.formula))
-    options = replace(query.options, marks_open=not is_mixed)
+    options = replace(query.options, marks_open=not constraints.mixes_tests(query.formula))
     findings = mine(replace(query, scope=query.scope.with_missing(Missing.DELETE), options=options))
     rules = _of_table(findings.query, findings.rules)
     if options.marks_open:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pltr.semantics import core
 from pltr.semantics.comparisons import Counted, over_cells
 from pltr.semantics.samples import as_written
-from pltr.symbols.expressions import And, Cell, Comparison, Constant, Proposition
+from pltr.symbols.expressions import And, Cell, Comparison, Constant, Or, Proposition
 from pltr.trees import find, walk
 
 
@@ -28,6 +28,11 @@ def conjuncts(formula: core.Formula) -> list[core.Formula]:
 
 def untested_conjuncts(formula: core.Formula) -> tuple[core.Formula, ...]:
     return tuple(conjunct for conjunct in conjuncts(formula) if not find(conjunct, core.Test))
+
+
+def mixes_tests(formula: core.Formula) -> bool:
+    """Whether a conjunct has both a test and another atom, as `X >[welch] Y or count(X) > 5` has."""
+    return any(0 < len(find(each, core.Test)) < len(find(each, core.Atom)) for each in conjuncts(formula))
 
 
 def as_constraint(formula: core.Formula) -> Constraint | None:
@@ -90,6 +95,13 @@ def term_and_conditions(counted: Counted) -> tuple[core.Term, *tuple[Proposition
 
 def mentions(tree: object, hole: str) -> bool:
     return core.Hole(hole) in find(tree, core.Hole)
+
+
+def positive_holes(side: Proposition, rule: core.Rule) -> list[str]:
+    """The holes that stand only in one side of a rule, and under no negation."""
+    if isinstance(side, And | Or):
+        return [hole for operand in side.operands for hole in positive_holes(operand, rule)]
+    return [side.name] if isinstance(side, core.Hole) and sum(node == side for node in walk(rule)) == 1 else []
 
 
 def narrows(hole: str, counted: Counted) -> bool:

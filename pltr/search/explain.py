@@ -52,9 +52,9 @@ def _steps(query: Query, family: Family, plan: Plan) -> list[str]:
         steps.append("hold the quantifier's level for all rules together: list the family and adjust its p-values")
     elif family.needs_bound:
         steps.append("hold the quantifier's level for all rules together: divide it by a bound on the number of tests")
-    if query.has_tests:
+    if query.has_sample_tests:
         steps.append(f'keep the level {float(options.level)} under the correction "{options.correction}"')
-    if family.has_filters:
+    if family.defers_filters:
         steps.append("apply the conditions that read a tested attribute")
     if options.known:
         steps.append(f"drop the consequences of {options.known}")

@@ -33,7 +33,7 @@ _STRATEGIES: dict[Strategy, Callable[[Search, Collector, Runner], list[RuleTable
     Strategy.ITEMSETS: by_itemsets,
     Strategy.ITEMSET_RULES: by_splitting_itemsets,
 }
-_RULES_FOR_A_PICK = 8  # with `overlap`, each search finds so many of the best rules that are left
+_RULES_IN_A_ROUND = 8  # with `overlap`, each search finds so many of the best rules that are left
 
 
 def find_rules(plan: Plan, runner: Runner) -> tuple[RuleTable, Mapping[str, int]]:
@@ -46,14 +46,14 @@ def find_rules(plan: Plan, runner: Runner) -> tuple[RuleTable, Mapping[str, int]
         return rules.take(np.argsort(rules.variant, kind="stable")), {}
     if plan.top is None:
         return _run(plan.searches, collector := Collector(plan.query), runner), collector.work
-    if plan.query.options.overlap is None:
+    if plan.query.options.overlap is None or plan.query.options.overlap == 1:  # no two rules overlap by more than 1
         return _best(plan, plan.top, None, {}, runner)
     parts, avoided, estimates = [no_rules(plan.query)], Avoided(plan.query.options.overlap), KnownEstimates()
     while True:  # the best rules are mostly variants of one, so each search adds a few and then excludes their like
-        best, work = _best(plan, _RULES_FOR_A_PICK, avoided, estimates, runner)
+        best, work = _best(plan, _RULES_IN_A_ROUND, avoided, estimates, runner)
         picked, avoided = avoided.pick(plan.query, best, plan.top - len(avoided.rows))
         parts.append(best.take(picked))
-        if len(avoided.rows) == plan.top or len(best) < _RULES_FOR_A_PICK:
+        if len(avoided.rows) == plan.top or len(best) < _RULES_IN_A_ROUND:
             return RuleTable.concatenate(parts), work
 
 

@@ -47,14 +47,14 @@ def mine(query: Query, client: Client | None = None, progress: Progress | None =
     runner = Runner(query.options.threads, client, progress)
     with located(query.statement.span):
         # 1. Choose what to search for and how. With tests, that is the whole family which they are corrected in.
-        family = correct.with_bound(query, correct.family_of(query), runner)
+        family = correct.with_size_bound(query, correct.family_of(query), runner)
         plan = make_plan(family.query)
 
         # 2. Make the candidates, and 3. judge them. They may be billions, so each batch is judged as it is made.
         rules, work = find_rules(plan, runner)
 
         # 4. Run the formula's tests, and correct them for their number.
-        rules, correction = correct.findings(query, family, rules, runner)
+        rules, correction = correct.keep_significant(query, family, rules, runner)
 
         # 5. Drop the redundant rules, and rank the others.
         rules, explained = reduce(query, rules, runner)

@@ -139,7 +139,7 @@ def _may_drop_worse_rules(query: Query, by: Node | None) -> bool:
     options = query.options
     improves_by_ranking = options.only == "improving" and (options.by or by == Name("confidence"))
     reduces = options.known or options.reuse or (options.only and not (improves_by_ranking and options.overlap is None))
-    return not query.has_tests and not reduces
+    return not query.has_sample_tests and not reduces
 
 
 def check_strategy_options(query: Query) -> None:
@@ -164,7 +164,9 @@ def is_quickly_listed(query: Query, fillings: int) -> bool:
 
 def _strategy(query: Query, objective: Objective | None) -> tuple[Strategy, str | None]:
     options = query.options
-    is_small = is_quickly_listed(query, most_fillings(query) * (5 if query.has_tests else 1))  # tests need kernels
+    is_small = is_quickly_listed(
+        query, most_fillings(query) * (5 if query.has_sample_tests else 1)
+    )  # tests need kernels
     if is_small and not options.algorithm and options.only not in ("closed", "maximal"):
         return Strategy.LISTING, None
     if hole := _itemset_hole(query):
@@ -187,7 +189,7 @@ def _itemset_hole(query: Query) -> str | None:
         return None
     if any(query.scope.database.ninefold_table(count).unknown for k, count in enumerate(counts) if k not in varying):
         return None
-    if query.missing.accepts_any_completion and _has_unknowns(query):
+    if query.missing.accepts_any_completion and query.reads_unknowns:
         return None
     normal, one_row_more = inequalities.normal_form(constraint.proposition), (varying[0], PLACES.index("out"), 0)
     rises = isinstance(normal, Comparison) and one_row_more in monotonicity.truth_preserving_moves(normal, len(counts))
@@ -318,7 +320,7 @@ def _exact_min_support(query: Query, variant: Variant, hole: str) -> MinSupport:
 
 def _linear_bounds(query: Query, variant: Variant, hole: str) -> list[LinearBound]:
     """They count every unknown as false, so they need a policy under which a true rule holds in that completion."""
-    if not query.missing.holds_when_unknowns_are_false and _has_unknowns(query):
+    if not query.missing.holds_when_unknowns_are_false and query.reads_unknowns:
         return []
     return [
         bound
@@ -340,13 +342,6 @@ def _union(query: Query, spaces: list[Space]) -> Space:
 
 
 # Facts about spaces
-
-
-def _has_unknowns(query: Query) -> bool:
-    """Whether any literal, or any attribute that a variant's conditions name, is unknown for some row."""
-    variants = [query.variants[0]] if query.variants.share_rows else query.variants
-    named = (attribute for variant in variants for attribute in find(variant.formula, core.Attribute))
-    return any(x.domain.optional for x in named) or any(map(query.has_unknowns, query.spaces.values()))
 
 
 def _has_one_attribute_a_slot(query: Query, space: Space) -> bool:

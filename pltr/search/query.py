@@ -96,14 +96,14 @@ class Query:
         return self.variants[0].formula
 
     @property
-    def has_tests(self) -> bool:
-        """Whether the formula has a statistical predicate, such as `>[welch]`. A quantifier is none."""
+    def has_sample_tests(self) -> bool:
+        """Whether the formula has a test on samples, such as `>[welch]`. A quantifier is none."""
         return bool(find(self.formula, core.Test))
 
     @property
     def has_p_values(self) -> bool:
         """Whether the formula has a statistical predicate, or a quantifier that compares a p-value with a level."""
-        return self.has_tests or bool(table_tests(self.formula))
+        return self.has_sample_tests or bool(table_tests(self.formula))
 
     @property
     def is_ranked(self) -> bool:
@@ -144,8 +144,15 @@ class Query:
         schema, used = self.relation.schema, self.literals.attributes_among(space.literals)
         return self.missing.has_unknown_rows and any(schema[name].optional for name in used)
 
+    @property
+    def reads_unknowns(self) -> bool:
+        """Whether any literal, or any attribute that a variant's conditions name, is unknown for some row."""
+        variants = [self.variants[0]] if self.variants.share_rows else self.variants
+        named = (attribute for variant in variants for attribute in find(variant.formula, core.Attribute))
+        return any(x.domain.optional for x in named) or any(map(self.has_unknowns, self.spaces.values()))
+
     def too_many_rules(self) -> LimitError:
-        if self.has_tests or self.is_family:
+        if self.has_sample_tests or self.is_family:
             hint = "shorten `length`, raise `limit`, or ask for larger groups, as in `and count(R(?x)) >= 50`"
             if self.is_family:
                 hint += "; a condition that reads a tested attribute does not make the tests fewer"

@@ -36,7 +36,13 @@ def _minus_log_fisher(*cells: Floats) -> Floats:
     return -tails.log_fisher(*cells)
 
 
-_SURPRISE: dict[str, Callable[..., Floats]] = {
+def _minus_rank(adjusted_p: Floats, log_p: Floats) -> Floats:
+    """Adjusted p-values are often equal, and the tests' own p-values then decide. They need not rise together."""
+    ranks = np.unique(np.column_stack([adjusted_p, log_p]), axis=0, return_inverse=True)[1]
+    return -ranks.ravel().astype(np.float64)
+
+
+_GROWING_FORMS: dict[str, Callable[..., Floats]] = {
     "binomial_tail": _minus_log_binomial,
     "fisher_tail": _minus_log_fisher,
     "chi2_tail": np.positive,
@@ -76,25 +82,28 @@ class Merit:
 def merit(ranking: Node, roles: Mapping[str, Role], scope: Scope) -> Merit:
     """The merit of ranking by a measure. One that only rescales a p-value ranks as the p-value does."""
     expression = measures.expression(ranking, roles, scope)
-    match _rescaled(expression):
-        case Apply(name, arguments) if name in _SURPRISE:
+    match _without_monotone_functions(expression):
+        case Apply(name, arguments) if name in _GROWING_FORMS:
             directions = tuple(-way for way in FUNCTIONS[name].directions or ())
-            return Merit(_SURPRISE[name], arguments, directions)
-        case ColumnVariable(name) if roles[name] in (Role.P_VALUE, Role.LOG_P_VALUE):
-            logarithm = next((each for each in roles if roles[each] is Role.LOG_P_VALUE), name)
-            return Merit(np.negative, (ColumnVariable(logarithm),), (-1,))
+            return Merit(_GROWING_FORMS[name], arguments, directions)
+        case ColumnVariable(name) as column if roles[name] in (Role.P_VALUE, Role.LOG_P_VALUE):
+            prefix = name.removesuffix("p_value").removesuffix("adjusted_p")  # as `mined_`
+            logarithm = ColumnVariable(f"{prefix}log10_p") if f"{prefix}log10_p" in roles else column
+            if name.endswith("adjusted_p"):
+                return Merit(_minus_rank, (column, logarithm), (-1, -1))
+            return Merit(np.negative, (logarithm,), (-1,))
     if isinstance(expression, ColumnVariable) and roles[expression.name].smaller_is_better:
         return Merit(np.negative, (expression,), (-1,))
     return Merit(np.positive, (expression,), (1,))
 
 
 def is_p_value(measure: Expression) -> bool:
-    return isinstance(measure, Apply) and measure.function in _SURPRISE
+    return isinstance(measure, Apply) and measure.function in _GROWING_FORMS
 
 
-def _rescaled(expression: Expression) -> Expression:
+def _without_monotone_functions(expression: Expression) -> Expression:
     """What is left of an expression without the monotone functions around it, such as `2 * x` or `-log(x)`."""
-    while isinstance(expression, Apply) and expression.function not in _SURPRISE:
+    while isinstance(expression, Apply) and expression.function not in _GROWING_FORMS:
         varying = [each for each in expression.arguments if arithmetic.variables(each)]
         is_monotone = FUNCTIONS[expression.function].directions or expression.function in ("*", "/")
         if len(varying) != 1 or not is_monotone:

@@ -12,12 +12,11 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from pltr.search.fillings import Mask
+from pltr.search.fillings import Positions
 from pltr.search.spaces.matrices import CedentMatrix
 from pltr.search.table import RuleTable
 
 Keys = NDArray[np.uint64]
-Places = NDArray[np.intp]
 
 
 class CedentIndex:
@@ -34,7 +33,7 @@ class CedentIndex:
         buckets = (self._sorted >> self._shift).astype(np.intp)
         self._bucket_starts = np.cumsum(np.bincount(buckets + 1, minlength=(2**64 >> int(self._shift)) + 1))
 
-    def find(self, wanted: Keys) -> Places:
+    def find(self, wanted: Keys) -> Positions:
         """The position of the cedent with each key, or -1 if there is none."""
         found, left = np.full(len(wanted), -1), np.arange(len(wanted))
         places = self._bucket_starts[(wanted >> self._shift).astype(np.intp)]
@@ -45,23 +44,20 @@ class CedentIndex:
             left, places, wanted = left[there < wanted], places[there < wanted] + 1, wanted[there < wanted]
         return found
 
-    def with_one_literal_fewer(self) -> Iterator[tuple[Places, Places]]:
+    def with_one_literal_fewer(self) -> Iterator[tuple[Positions, Positions]]:
         """Batches of pairs of cedents, in which the second is the first without one literal."""
         for column in self.rows.T:
             yield self._without(larger := np.flatnonzero(column >= 0), self.marks[column[larger]])
 
-    def with_proper_subsets(self, wanted: Mask) -> Iterator[tuple[Places, Places]]:
-        """Batches of pairs of a wanted cedent and a proper subset of it, the largest subsets first.
-
-        The caller may clear entries of `wanted` between batches.
-        """
+    def with_proper_subsets(self) -> Iterator[tuple[Positions, Positions]]:
+        """Batches of pairs of a cedent and a proper subset of it, the largest subsets first."""
         lengths = (self.rows >= 0).sum(axis=1)
         for dropped in range(1, lengths.max(initial=0) + 1):
-            for columns in combinations(range(lengths[wanted].max(initial=0)), dropped):
-                larger = np.flatnonzero(wanted & (lengths > columns[-1]))
+            for columns in combinations(range(lengths.max(initial=0)), dropped):
+                larger = np.flatnonzero(lengths > columns[-1])
                 yield self._without(larger, self.marks[self.rows[larger[:, None], columns]].sum(axis=1))
 
-    def _without(self, larger: Places, dropped: Keys) -> tuple[Places, Places]:
+    def _without(self, larger: Positions, dropped: Keys) -> tuple[Positions, Positions]:
         smaller = self.find(self.keys[larger] - dropped)
         return larger[smaller >= 0], smaller[smaller >= 0]
 

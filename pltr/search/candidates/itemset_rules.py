@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pltr.data import cards
 from pltr.search.bounds import LinearBound
 from pltr.search.candidates.itemsets import Itemsets, all_frequent, with_cutoff
-from pltr.search.fillings import Filling, Mask
+from pltr.search.fillings import Filling, Mask, Positions
 from pltr.search.judging.judge import Candidates
 from pltr.search.plan import Search
 from pltr.search.runner import Runner
@@ -38,7 +38,7 @@ class _Splits(NamedTuple):
 
     length: int  # of the succedents
     itemset: NDArray[np.intp]
-    antecedent: NDArray[np.intp]
+    antecedent: Positions
     succedent_key: NDArray[np.uint64]  # its key in the `CedentIndex`
     last_moved: NDArray[np.intp]  # the place in the itemset of the item that last went to the succedent
 

@@ -152,7 +152,7 @@ class TargetBuilder:
         covered = core.Count(constraints.covered_term(self._search.variant.formula))
         if not constraints.narrows(self.hole, covered):
             return []
-        own, limit = self.intersection(covered, SURE), np.array(float(avoided.limit) + 1e-12)
+        own, limit = self.intersection(covered, SURE), np.array(float(avoided.max_jaccard) + 1e-12)
         return [
             (
                 [(self._source(own), limit), (self._source(Intersection(own.card & rows, SURE)), -1 - limit)],

@@ -75,7 +75,7 @@ class SearchArrays(NamedTuple):
 
     def writeable(self) -> SearchArrays:
         """Dask hands over read-only arrays, for which the kernel would be compiled again."""
-        return self._make([x.copy() if isinstance(x, np.ndarray) and not x.flags.writeable else x for x in self])
+        return SearchArrays._make(x.copy() if isinstance(x, np.ndarray) and not x.flags.writeable else x for x in self)
 
 
 _NODE = np.dtype(

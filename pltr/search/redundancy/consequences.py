@@ -12,7 +12,6 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pltr import limits
 from pltr.data import cards
@@ -23,7 +22,7 @@ from pltr.proof.budget import Budget
 from pltr.proof.changes import UNCHANGED, Change, survives
 from pltr.proof.claims import Claim
 from pltr.proof.solver.kinds import Kinds
-from pltr.search.fillings import Mask
+from pltr.search.fillings import Mask, Positions
 from pltr.search.query import Query
 from pltr.search.stacks import Stacks, filled
 from pltr.search.table import RuleTable
@@ -129,7 +128,7 @@ class Consequences:
         (rules,) = np.broadcast_shapes(*(part.shape[1:2] for part in parts))
         return np.concatenate([np.broadcast_to(part, (len(PLACES), rules, part.shape[2])) for part in parts], axis=2)
 
-    def places_of(self, chosen: NDArray[np.intp]) -> Card:
+    def places_of(self, chosen: Positions) -> Card:
         """`places` for some of the rules found."""
         rules = self.rules.take(chosen)
         words = sum(len(relation.everything) for relation in self.made_up.relations.values())

@@ -14,20 +14,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pltr.proof.changes import Change
-from pltr.search import subsets
-from pltr.search.fillings import Filling, Mask
+from pltr.search import constraints, subsets
+from pltr.search.fillings import Filling, Mask, Positions
 from pltr.search.query import Query
 from pltr.search.redundancy.consequences import Consequences, may_follow, stays_true
 from pltr.search.redundancy.implications import LiteralOrder
 from pltr.search.spaces.literals import Ids
 from pltr.search.spaces.matrices import CedentMatrix
 from pltr.search.spaces.space import Part, Space
-from pltr.search.subsets import Keys, Places
+from pltr.search.subsets import Keys
 from pltr.search.table import RuleTable
 from pltr.semantics import core
 from pltr.symbols.completions.ninefold import PLACES
-from pltr.symbols.expressions import And, Or, Proposition
-from pltr.trees import find, walk
+from pltr.symbols.expressions import Proposition
+from pltr.trees import find
 
 _PAIRS_AT_ONCE = 2**17
 _MOVES_WHEN_WEAKER = {"antecedent": ("ca", "db"), "succedent": ("ba", "dc")}
@@ -37,12 +37,12 @@ _MOVES_WHEN_WEAKER = {"antecedent": ("ca", "db"), "succedent": ("ba", "dc")}
 def prime(query: Query, rules: RuleTable) -> Mask:
     rows = {hole: filling.rows for hole, filling in rules.fillings.items()}
     rules = replace(rules, fillings={hole: Filling.of(each) for hole, each in rows.items()})  # quicker to read again
-    (rule,), every_literal = find(query.formula, core.Rule), np.hstack(list(rows.values()))
+    (rule,), every_literal = find(query.formula, core.Rule), rules.literals
     categories = np.append(query.literals.width, 0)[every_literal].sum(axis=1)
     complexity = (every_literal >= 0).sum(axis=1) * 2**24 + categories
     kept = np.ones(len(rules), np.bool_)
     for side, moves in _MOVES_WHEN_WEAKER.items():
-        for hole, weaker in product(_positive_holes(getattr(rule.table, side), rule), (True, False)):
+        for hole, weaker in product(constraints.positive_holes(getattr(rule.table, side), rule), (True, False)):
             changes = [Change.moving(*map(PLACES.index, move if weaker else move[::-1])) for move in moves]
             if all(stays_true(rule.quantifier.proposition, change) for change in changes):
                 order = _CedentOrder(query, query.spaces[hole], rows[hole])
@@ -57,14 +57,7 @@ def prime(query: Query, rules: RuleTable) -> Mask:
     return kept
 
 
-def _positive_holes(side: Proposition, rule: core.Rule) -> list[str]:
-    """The holes that stand only in one side of a rule, and under no negation."""
-    if isinstance(side, And | Or):
-        return [hole for operand in side.operands for hole in _positive_holes(operand, rule)]
-    return [side.name] if isinstance(side, core.Hole) and sum(node == side for node in walk(rule)) == 1 else []
-
-
-def _pairs(groups: Keys, complexity: NDArray[np.int64], kept: Mask) -> Iterator[tuple[Places, Places]]:
+def _pairs(groups: Keys, complexity: NDArray[np.int64], kept: Mask) -> Iterator[tuple[Positions, Positions]]:
     """Batches of pairs of rules of one group, in which the first is simpler and both are still kept.
 
     Consequence is transitive, so a rule that has been dropped need not be tried as a premise.
@@ -98,7 +91,7 @@ class _CedentOrder:
         by_length = ("or" if weaker else "and") in operators or self._space.whole.shortest == 0
         return by_length or len(self._literals.stronger) > 0
 
-    def implies(self, ones: Places, others: Places) -> Mask:
+    def implies(self, ones: Positions, others: Positions) -> Mask:
         x, y = self._positions[ones], self._positions[others]
         found = self._implies_in(self._space.whole, x, y, "and")
         if self._deletes_rows:  # the two rules must leave out the same rows
@@ -128,7 +121,7 @@ def _may_be_rearranged(query: Query) -> bool:
 
 
 def _drop_by_checker(
-    consequences: Consequences, quantifier: Proposition, pairs: Iterator[tuple[Places, Places]], kept: Mask
+    consequences: Consequences, quantifier: Proposition, pairs: Iterator[tuple[Positions, Positions]], kept: Mask
 ) -> None:
     for simple, other in (pair for pair in pairs if len(pair[0])):
         passed = may_follow(consequences.places_of(simple), consequences.places_of(other), quantifier, quantifier)

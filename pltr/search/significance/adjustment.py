@@ -32,19 +32,19 @@ class Correction(NamedTuple):
     """The size of the family, or the bound on it that was used."""
 
 
-def adjust(p: Array, correction: str, least: Array | None = None, unseen: int = 0) -> Array:
+def adjust(p: Array, correction: str, attainable: Array | None = None, unlisted: int = 0) -> Array:
     """Adjust by "holm", "bonferroni", "bh" (Benjamini and Hochberg) or "none". A NaN is no test, and stays NaN.
 
-    If the `least` p-value that each test could reach is given, Holm's method counts only the tests that could be as
-    significant as the one at hand. That is Tarone's improvement for discrete tests. The family may have `unseen`
+    If each test's least `attainable` p-value is given, Holm's method counts only the tests that could be as
+    significant as the one at hand. That is Tarone's improvement for discrete tests. The family may have `unlisted`
     further tests, whose p-values are taken to be 1.
     """
     if correction == "none":
         return p
     order, adjusted = np.argsort(p)[: np.count_nonzero(~np.isnan(p))], np.full(len(p), np.nan)
-    ranked, before, size = p[order], np.arange(len(order)), float(min(len(order) + unseen, 10**300))
+    ranked, before, size = p[order], np.arange(len(order)), float(min(len(order) + unlisted, 10**300))
     if correction == "holm":
-        floors = np.zeros(len(p)) if least is None else np.sort(np.fmin(least, p)[order])
+        floors = np.zeros(len(p)) if attainable is None else np.sort(np.fmin(attainable, p)[order])
         untestable = len(floors) - np.searchsorted(floors, ranked * (1 + 1e-9), "right")
         adjusted[order] = np.maximum.accumulate(ranked * (size - untestable - before))
     elif correction == "bh":

@@ -19,25 +19,27 @@ _SUBRULES = {"distinct": subrules.distinct, "productive": subrules.productive}
 
 def family_of(query: Query) -> Family:
     """What to search for, so that the query's tests can be corrected. This reads no rows."""
-    if query.has_tests:  # any table tests beside a predicate get Bonferroni's bound
+    if query.has_sample_tests:  # any table tests beside a predicate get Bonferroni's bound
         needs_bound = bool(table_tests(query.formula)) and query.options.correction != "none"
         searched = family.without_filters(query)
-        return Family(searched, has_filters=searched is not query, needs_bound=needs_bound)
+        return Family(searched, defers_filters=searched is not query, needs_bound=needs_bound)
     return quantifiers.family_of(query) if table_tests(query.formula) else Family(query)
 
 
-def with_bound(query: Query, planned: Family, runner: Runner) -> Family:
+def with_size_bound(query: Query, planned: Family, runner: Runner) -> Family:
     """The same family, with the bound that it may need. Finding that can take a search of its own."""
-    return quantifiers.with_bound(query, planned, runner) if planned.needs_bound else planned
+    return quantifiers.with_size_bound(query, planned, runner) if planned.needs_bound else planned
 
 
-def findings(query: Query, searched: Family, rules: RuleTable, runner: Runner) -> tuple[RuleTable, Correction | None]:
+def keep_significant(
+    query: Query, searched: Family, rules: RuleTable, runner: Runner
+) -> tuple[RuleTable, Correction | None]:
     """The query's findings among the rules that the search for its family gave.
 
     This also applies `only = "distinct"` and `"productive"`, which make further tests.
     """
     correction = None
-    if query.has_tests:
+    if query.has_sample_tests:
         stricter = quantifiers.with_levels_divided(query, searched.bound)
         rules, correction = predicates.significant(stricter, searched, rules, runner)
     elif table_tests(query.formula):
@@ -49,21 +51,21 @@ def findings(query: Query, searched: Family, rules: RuleTable, runner: Runner) -
 
 def alpha(query: Query) -> float:
     """The greatest adjusted p-value that a rule may have."""
-    if query.has_tests:
+    if query.has_sample_tests:
         return float(1 - query.options.level)
-    return float(max(x.alpha for x in table_tests(query.formula))) if quantifiers.are_conjuncts(query) else 1
+    return float(max(x.alpha for x in table_tests(query.formula))) if quantifiers.must_pass_every_test(query) else 1
 
 
 def column_roles(query: Query) -> dict[str, Role]:
     """The columns that a query's tests add to its rules."""
-    if query.has_tests:
+    if query.has_sample_tests:
         return predicates.column_roles(query.formula)
     return predicates.P_VALUE_ROLES if table_tests(query.formula) else {}
 
 
 def uncorrected_columns(query: Query, rules: RuleTable, runner: Runner) -> Columns:
     """Those columns for any judged rules, with no rule dropped. The adjusted p-value is just the p-value."""
-    if query.has_tests:
+    if query.has_sample_tests:
         return predicates.columns_of(query, rules, predicates.scores_of(query, rules, runner))
     return quantifiers.columns_of(query, rules) if table_tests(query.formula) else Columns()
 
@@ -71,7 +73,7 @@ def uncorrected_columns(query: Query, rules: RuleTable, runner: Runner) -> Colum
 def check_options(query: Query) -> None:
     """Refuse the options that would do nothing, and the corrections that cannot be made."""
     options, spans = query.options, {option.name.name: option.span for option in query.statement.options}
-    has_level = query.has_tests or options.only == "productive"
+    has_level = query.has_sample_tests or options.only == "productive"
     tests = has_level or query.has_p_values
     may_shuffle = query.has_p_values and options.correction in ("auto", "permutation")
     idle = {
@@ -89,8 +91,8 @@ def check_options(query: Query) -> None:
         else:
             reason = f'the correction "{options.correction}" does not shuffle here'
         raise MeaningError(f"`{name}` would do nothing, because {reason}", spans[name], "leave the option out")
-    if query.has_tests and (options.permutations or options.correction == "permutation"):
-        predicates.shuffles(query, float(1 - options.level))
+    if query.has_sample_tests and (options.permutations or options.correction == "permutation"):
+        predicates.shuffle_count(query, float(1 - options.level))
         for test in (each for each in find(query.formula, core.Test) if each.predicate.design is Design.CALL):
             if len(test.samples) < 2 or len({tuple(sample.schema) for sample in test.samples}) > 1:
                 message = f"shuffles can correct `{test.predicate.name}(...)` only as a test of groups"

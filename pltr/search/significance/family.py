@@ -36,7 +36,7 @@ class Family:
     """What a search looks for, and how its tests are then corrected. With no test, it is just the query."""
 
     query: Query  # the one that is searched, in the place of the one that was asked
-    has_filters: bool = False  # whether it lacks conditions that read the attribute of a statistical predicate
+    defers_filters: bool = False  # whether conditions that read a tested attribute are left until the end
     is_listed: bool = False  # whether the p-values of the table tests are adjusted, and not only divided by a bound
     needs_bound: bool = False  # whether the table tests are searched with their levels divided by a bound
     bound: int | None = None  # that bound on their number, once it is worked out; `query` then has the levels to match
@@ -47,7 +47,7 @@ def search(query: Query, runner: Runner) -> RuleTable:
     return find_rules(make_plan(query), runner)[0]
 
 
-def conditions(formula: core.Formula) -> list[core.Formula]:
+def split_conjuncts(formula: core.Formula) -> list[core.Formula]:
     """The conjuncts of a formula, with a 4ft rule of its own for each conjunct of a quantifier."""
     found: list[core.Formula] = []
     for conjunct in constraints.conjuncts(formula):
@@ -84,18 +84,18 @@ def with_formula(query: Query, change: Callable[[core.Formula], core.Formula]) -
 
 
 def only_conditions(kept: Collection[int], formula: core.Formula) -> core.Conjunction:
-    """The formula with only the `conditions` at some positions."""
-    return core.Conjunction(tuple(each for k, each in enumerate(conditions(formula)) if k in kept))
+    """The formula with only the `split_conjuncts` at some positions."""
+    return core.Conjunction(tuple(each for k, each in enumerate(split_conjuncts(formula)) if k in kept))
 
 
 def without_filters(query: Query) -> Query:
     """The query without the conditions that read a tested attribute. Its candidates are the family."""
-    if not query.has_tests or query.options.correction == "none":
+    if not query.has_sample_tests or query.options.correction == "none":
         return query
     tested = {name for test in find(query.formula, core.Test) for sample in test.samples for name in sample.schema}
     if not tested.isdisjoint(query.variants[0].attributes.values()):
         tested.update(query.variants.names[k] for k in np.unique(query.variants.choices))
-    each = conditions(query.formula)
+    each = split_conjuncts(query.formula)
     kept = [k for k, x in enumerate(each) if find(x, core.Test) or tested.isdisjoint(names_read(query, x))]
     return (
         query
@@ -113,10 +113,10 @@ def filtered(query: Query, rules: RuleTable, own: Columns) -> RuleTable:
     return replace(found, columns=Columns.of(roles, [found.columns[name] for name in roles]))
 
 
-def without_mirror_images(query: Query, rules: RuleTable, has_filters: bool) -> RuleTable:
+def without_mirror_images(query: Query, rules: RuleTable, defers_filters: bool) -> RuleTable:
     """Keep one of each two rules that differ only in the order of a symmetric test's samples."""
     tests, variants = find(query.formula, core.Test), query.variants
-    if not all(map(_is_symmetric, tests)):
+    if not all(map(_is_symmetric, tests)) or constraints.mixes_tests(query.formula):
         return rules
     attributes = variants[0].attributes
     holes = [*combinations(query.spaces, 2), *combinations(attributes, 2)]
@@ -126,7 +126,7 @@ def without_mirror_images(query: Query, rules: RuleTable, has_filters: bool) -> 
         keys[one], keys[other] = np.minimum(keys[one], keys[other]), np.maximum(keys[one], keys[other])
         key = sum(each * np.uint64(3) ** np.uint64(k) for k, each in enumerate(keys.values()))
         order = np.arange(len(rules))
-        if has_filters:  # Prefer the one that passes them.
+        if defers_filters:  # Prefer the one that passes them.
             passing = filtered(query, rules, Columns({"place": order}, {"place": Role.COUNT})).columns["place"]
             order = np.append(passing, order)
         rules = rules.take(np.sort(order[np.unique(np.asarray(key)[order], return_index=True)[1]]))

@@ -45,14 +45,14 @@ def column_roles(formula: core.Formula) -> dict[str, Role]:
 
 def significant(query: Query, searched: Family, rules: RuleTable, runner: Runner) -> tuple[RuleTable, Correction]:
     """The findings among the rules of a query's family."""
-    rules = family.without_mirror_images(query, rules, searched.has_filters)
+    rules = family.without_mirror_images(query, rules, searched.defers_filters)
     scores = scores_of(query, rules, runner)
     adjusted, method = adjust(query, [partial(_test_at, k) for k in range(len(scores))], rules, scores, runner)
     columns = columns_of(query, rules, scores, adjusted)
     kept = np.flatnonzero(columns["adjusted_p"] <= float(1 - query.options.level))
     found, own = rules.take(kept), columns.take(kept)
     tested = int(np.count_nonzero(np.any([~np.isnan(each.outcome.p_value) for each in scores], axis=0)))
-    found = family.filtered(query, found, own) if searched.has_filters else found.with_columns(own)
+    found = family.filtered(query, found, own) if searched.defers_filters else found.with_columns(own)
     return found, Correction(method, tested)
 
 
@@ -67,7 +67,7 @@ def _test_at(position: int, formula: core.Formula) -> core.Test:
     return find(formula, core.Test)[position]
 
 
-def shuffles(query: Query, alpha: float, usual: int = _SHUFFLES) -> int:
+def shuffle_count(query: Query, alpha: float, usual: int = _SHUFFLES) -> int:
     """The number of resamples: as many as were asked for, or else enough for ten to lie beyond the level."""
     asked, span = query.options.permutations, query.statement.span
     needed = math.ceil(round((1 if asked else 10) / alpha, 6)) - 1 if alpha else math.inf
@@ -138,7 +138,7 @@ def _adjust_by(
         return _holm(closer), "holm on saddlepoint p-values"
     is_defined, adjusted = ~np.isnan(p), floor.copy()
     is_slow = method is _Method.RERUN or is_defined.sum() > _MANY_TESTS
-    count = shuffles(query, alpha, _FEWER_SHUFFLES if is_slow else _SHUFFLES)
+    count = shuffle_count(query, alpha, _FEWER_SHUFFLES if is_slow else _SHUFFLES)
     if np.any(floor <= alpha):  # Otherwise no shuffle could make a finding.
         tested = [(pools.of_test(each), rules.take(own)) for each, own in zip(tests_of, is_defined, strict=True)]
         adjusted[is_defined] = np.maximum(floor[is_defined], pools.westfall_young(query, tested, count, runner))

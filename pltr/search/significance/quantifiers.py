@@ -52,6 +52,7 @@ from pltr.syntax.nodes import Name
 from pltr.trees import find
 
 _FEW_FILLINGS, _FEW_WORDS = 50_000, 2 * 10**7  # "auto" lists a family this small, if its cards have so few words.
+_WORTH_COUNTING = 100  # The fillings are counted exactly if a quick bound is at most so many times that.
 _COUNTED_CEDENTS = 10**6  # To bound a large family, up to this many frequent cedents of each hole are counted.
 _MOST_BITS = 2**32  # of the literals' cards that are read for a bound
 _LEAST_LEVEL = Fraction(1, 10**280)
@@ -59,50 +60,60 @@ _LEAST_LEVEL = Fraction(1, 10**280)
 
 def check_options(query: Query) -> None:
     tests, span = table_tests(query.formula), query.statement.span
-    if query.has_tests:  # The options are then for those, and the table tests get Bonferroni's bound.
+    if query.has_sample_tests:  # The options are then for those, and the table tests get Bonferroni's bound.
         return
-    if (_shuffles(query) or query.options.correction in ("holm", "bh")) and not are_conjuncts(query):
+    if (_uses_shuffles(query) or query.options.correction in ("holm", "bh")) and not must_pass_every_test(query):
         hint = 'write `correction = "bonferroni"`, or leave the option out'
         raise MeaningError("this correction cannot be made for a p-value inside a disjunction", span, hint)
-    for test in tests if _shuffles(query) else ():
+    for test in tests if _uses_shuffles(query) else ():
         if test.tail.function != "fisher_tail" and not test.is_chi_square:
             raise MeaningError("shuffles can only correct a test of independence", span, "leave the option out")
-        predicates.shuffles(query, float(test.alpha))
+        predicates.shuffle_count(query, float(test.alpha))
 
 
 def family_of(query: Query) -> Family:
     """The family of a query whose only tests are those of its tables."""
     is_listed = _lists_family(query)
-    if is_listed and not (_shuffles(query) and query.options.top):  # the best few may need no shuffle
+    if is_listed and not (_uses_shuffles(query) and query.options.top):  # the best few may need no shuffle
         return Family(_whole_family(query), is_listed=True)
-    return Family(_ranked_by_cells(query), is_listed=is_listed, needs_bound=query.options.correction != "none")
+    return Family(_with_ranking_for_search(query), is_listed=is_listed, needs_bound=query.options.correction != "none")
 
 
 def _lists_family(query: Query) -> bool:
     correction = query.options.correction
-    if correction == "none" or not are_conjuncts(query):
+    if correction == "none" or not must_pass_every_test(query):
         return False
-    if correction in ("holm", "bh") or _shuffles(query):
+    if correction in ("holm", "bh") or _uses_shuffles(query):
         return True
     fillings = len(query.variants) * most_fillings(query)
+    if _FEW_FILLINGS < fillings <= _WORTH_COUNTING * _FEW_FILLINGS:
+        fillings = size(query) or fillings
     is_small = fillings <= _FEW_FILLINGS and fillings * len(query.relation.everything) <= _FEW_WORDS
     return is_small or (correction == "bonferroni" and bool(_family_conditions(query)))
 
 
-def _ranked_by_cells(query: Query) -> Query:
-    """The columns of p-values are added after the search, which must rank by the function that gives them."""
+def _with_ranking_for_search(query: Query) -> Query:
+    """The columns of p-values are added after the search, so it ranks by the function that gives them.
+
+    Where that would not find the best rules, the search loses its `top` and finds them all.
+    """
     options, (first, *others) = query.options, table_tests(query.formula)
+    unlimited = replace(query, options=replace(options, top=None))
+    if query.missing.accepts_any_completion and options.correction != "none" and query.reads_unknowns:
+        return unlimited  # the best may owe their truth to a lucky completion, and be dropped for that
     named = {name.name for name in find(options.by, Name)} if options.by else {"p_value"}
     if named.isdisjoint(predicates.P_VALUE_ROLES):
         return query
-    if not others and first.table == find(query.formula, core.Table)[0] and isinstance(options.by, Name | None):
+    improves_by_confidence = options.only == "improving" and not options.by
+    is_of_first_table = not others and first.table == find(query.formula, core.Table)[0]
+    if is_of_first_table and isinstance(options.by, Name | None) and not improves_by_confidence:
         return replace(query, options=replace(options, by=first.written))
-    return replace(query, options=replace(options, by=None, top=None))
+    return unlimited
 
 
-def with_bound(query: Query, planned: Family, runner: Runner) -> Family:
+def with_size_bound(query: Query, planned: Family, runner: Runner) -> Family:
     bound = (
-        family_bound(query, runner) if _is_exact(query) else size(query) or len(query.variants) * most_fillings(query)
+        family_bound(query, runner) if _may_refine(query) else size(query) or len(query.variants) * most_fillings(query)
     )
     searched = planned.query if planned.is_listed else with_levels_divided(planned.query, bound)
     return replace(planned, query=searched, bound=bound)
@@ -117,13 +128,15 @@ def significant(
     if searched.bound is None:
         return _among_the_listed(query, rules, runner)
     divisor, alpha = _divisor(query, searched.bound), float(max(test.alpha for test in table_tests(query.formula)))
-    rules = rules.with_columns(columns_of(query, rules, lambda test, p: np.minimum(p * divisor, 1), _is_exact(query)))
-    if _shuffles(query):  # These are the best rules with no correction. Shuffles are needed only if one is in doubt.
-        count = predicates.shuffles(query, alpha)
+    rules = rules.with_columns(columns_of(query, rules, lambda test, p: np.minimum(p * divisor, 1), _may_refine(query)))
+    if _uses_shuffles(
+        query
+    ):  # These are the best rules with no correction. Shuffles are needed only if one is in doubt.
+        count = predicates.shuffle_count(query, alpha)
         if rules.columns["adjusted_p"].max(initial=0) * (count + 1) > 1e-3:
             return _among_the_listed(query, family.search(_whole_family(query), runner), runner)
         return rules, Correction(f"bonferroni, which {count} shuffles would not change", searched.bound)
-    if query.missing.accepts_any_completion and are_conjuncts(query):  # A lucky completion is no evidence.
+    if query.missing.accepts_any_completion and must_pass_every_test(query):  # A lucky completion is no evidence.
         rules = rules.take(rules.columns["adjusted_p"] <= alpha)
     return rules, Correction("bonferroni", searched.bound)
 
@@ -140,24 +153,27 @@ def columns_of(
         cells = _cells(query, rules, test)
         log_p.append(test.log_p(cells))
         adjusted.append(adjust(test, np.exp(test.log_p(cells, True) if exactly and test.is_chi_square else log_p[-1])))
-    chosen = np.fmax if are_conjuncts(query) else np.fmin
+    chosen = np.fmax if must_pass_every_test(query) else np.fmin
     logs = chosen.reduce(log_p)
     return Columns.of(predicates.P_VALUE_ROLES, [np.exp(logs), chosen.reduce(adjusted), logs / np.log(10)])
 
 
-def _shuffles(query: Query) -> bool:
-    return not query.has_tests and (query.options.correction == "permutation" or bool(query.options.permutations))
+def _uses_shuffles(query: Query) -> bool:
+    return not query.has_sample_tests and (
+        query.options.correction == "permutation" or bool(query.options.permutations)
+    )
 
 
-def _is_exact(query: Query) -> bool:
-    """Whether the correction is free to improve on the textbook."""
+def _may_refine(query: Query) -> bool:
+    """Whether the correction may count the family closely, and back a chi-square test by Fisher's exact test."""
     return query.options.correction in ("auto", "permutation")
 
 
-def are_conjuncts(query: Query) -> bool:
+def must_pass_every_test(query: Query) -> bool:
     """Whether a rule must pass every one of the table tests."""
-    tested = [each for each in family.conditions(query.formula) if table_tests(each)]
-    return all(isinstance(each, core.Atom) and not find(each, Or) for each in tested)
+    tested = [each for each in family.split_conjuncts(query.formula) if table_tests(each)]
+    quantifiers = (each.quantifier.proposition for each in tested if isinstance(each, core.Rule))
+    return all(isinstance(each, core.Atom) for each in tested) and not any(find(each, Or) for each in quantifiers)
 
 
 def _cells(query: Query, rules: RuleTable, test: TableTest) -> Array:
@@ -172,7 +188,7 @@ def with_levels_divided(query: Query, bound: int | None) -> Query:
     """The query in which each table test has Bonferroni's share of its level, if its family has a bound."""
     if bound is None:
         return query
-    return family.with_formula(query, partial(_stricter, Fraction(_divisor(query, bound)), _is_exact(query)))
+    return family.with_formula(query, partial(_stricter, Fraction(_divisor(query, bound)), _may_refine(query)))
 
 
 def _stricter(divisor: Fraction, exactly: bool, formula: core.Formula) -> core.Formula:
@@ -180,13 +196,13 @@ def _stricter(divisor: Fraction, exactly: bool, formula: core.Formula) -> core.F
 
 
 def _divisor(query: Query, bound: int) -> float:
-    return float(min(max(1, bound) * (1 if are_conjuncts(query) else len(table_tests(query.formula))), 10**280))
+    return float(min(max(1, bound) * (1 if must_pass_every_test(query) else len(table_tests(query.formula))), 10**280))
 
 
 def family_bound(query: Query, runner: Runner) -> int:
     """A bound on the fillings that could be rules. A cedent with fewer rows than its minimum support is in none."""
     frequent = {
-        hole: _frequent_cedents(query, hole, runner)
+        hole: _count_frequent_cedents(query, hole, runner)
         for hole, space in query.unpaired_spaces.items()
         if query.has_one_relation and space.whole.operator == "and" and space.most_cedents > 1000
     }
@@ -194,7 +210,7 @@ def family_bound(query: Query, runner: Runner) -> int:
     return min(size(query) or product, product)
 
 
-def _frequent_cedents(query: Query, hole: str, runner: Runner) -> int:
+def _count_frequent_cedents(query: Query, hole: str, runner: Runner) -> int:
     """A bound on the cedents of a hole that have enough rows. They are counted, unless they are too many.
 
     Otherwise it comes from the rows: one that has m of the literals is in no more cedents than those have subsets.
@@ -230,7 +246,7 @@ def _has_rows(term: core.Term, condition: Proposition, least: int) -> core.Plain
 
 
 def _whole_family(query: Query) -> Query:
-    whole = family.with_formula(query, partial(_family_formula, _family_conditions(query), _shuffles(query)))
+    whole = family.with_formula(query, partial(_family_formula, _family_conditions(query), _uses_shuffles(query)))
     return replace(whole, options=Options(limit=query.options.limit, threads=query.options.threads), is_family=True)
 
 
@@ -246,7 +262,7 @@ def _family_conditions(query: Query) -> list[int]:
             is_implication = set(find(tail, Cell)) <= set(CELLS[:2])
             yield all(sides) if tail.function != "binomial_tail" else sides[1] if is_implication else any(sides)
 
-    each = enumerate(family.conditions(query.formula))
+    each = enumerate(family.split_conjuncts(query.formula))
     return [k for k, x in each if not table_tests(x) and not any(reads_a_test(family.names_read(query, x)))]
 
 
@@ -262,9 +278,9 @@ def _among_the_listed(query: Query, rules: RuleTable, runner: Runner) -> tuple[R
     method, adjusted = "holm-tarone" if correction == "auto" else correction, {}
     for k, test in enumerate(table_tests(query.formula)):
         cells, alpha = _cells(query, rules, test), float(test.alpha)
-        p = np.exp(test.log_p(cells, _is_exact(query)))
-        if _shuffles(query):
-            count, can_vary = predicates.shuffles(query, alpha), test.least_p(cells) < 1
+        p = np.exp(test.log_p(cells, _may_refine(query)))
+        if _uses_shuffles(query):
+            count, can_vary = predicates.shuffle_count(query, alpha), test.least_p(cells) < 1
             adjusted[test], method = p.copy(), f"westfall-young, {count} shuffles"
             if np.any(p <= alpha):
                 resampler = partial(pools.by_variant, partial(_resample, k))

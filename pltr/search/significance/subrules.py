@@ -38,7 +38,11 @@ def narrowing_hole(query: Query) -> str:
     """The hole that is generalised: a conjunction that selects a group of the formula's test, or its antecedent."""
     only, tests = query.options.only, find(query.formula, core.Test)
     if only == "productive" and not tests:
-        return generalised_hole(query)
+        hole, rule = generalised_hole(query), find(query.formula, core.Rule)[0]
+        if hole in constraints.positive_holes(rule.table.antecedent, rule) or constraints.narrows(hole, rule.table):
+            return hole
+        message = f'`only = "productive"` needs an antecedent that has more rows when `?{hole}` has fewer literals'
+        raise MeaningError(message, query.statement.span)
     designs = Design.TWO_SAMPLES, Design.ONE_SAMPLE
     if len(tests) == 1 and tests[0] in constraints.conjuncts(query.formula) and tests[0].predicate.design in designs:
         for hole, space in query.unpaired_spaces.items():
@@ -55,7 +59,7 @@ def narrowing_hole(query: Query) -> str:
 def distinct(query: Query, rules: RuleTable, runner: Runner) -> Mask:
     hole = narrowing_hole(query)
     index = CedentIndex(rules.fillings[hole].rows, rule_keys(rules, hole))
-    pairs = list(index.with_proper_subsets(np.ones(len(rules), np.bool_)))
+    pairs = list(index.with_proper_subsets())
     specific, general = (np.concatenate([np.zeros(0, np.intp), *(pair[k] for pair in pairs)]) for k in (0, 1))
     return _pass_every_test(query, rules, specific, index.rows[general], "two-sided", runner)
 
@@ -66,7 +70,7 @@ def productive(query: Query, rules: RuleTable, runner: Runner) -> Mask:
     specific, place = np.nonzero(rows >= 0)
     shorter = rows[specific]
     shorter[np.arange(len(shorter)), place] = -1
-    if query.has_tests:
+    if query.has_sample_tests:
         side = find(query.formula, core.Test)[0].hypothesis.side
         return _pass_every_test(query, rules, specific, shorter, side, runner)
 
@@ -80,8 +84,8 @@ def productive(query: Query, rules: RuleTable, runner: Runner) -> Mask:
         np.maximum.at(p, specific[own], tails.fisher(a[own], b[own], wider[0] - a[own], wider[1] - b[own]))
     correction = "holm" if query.options.correction in ("auto", "permutation") else query.options.correction
     # The rules were picked from the whole space by their data, so the fillings that were not picked count too.
-    unseen = 0 if correction == "none" else max(0, quantifiers.family_bound(query, runner) - len(rules))
-    return adjustment.adjust(p, correction, unseen=unseen) <= float(1 - query.options.level)
+    unlisted = 0 if correction == "none" else max(0, quantifiers.family_bound(query, runner) - len(rules))
+    return adjustment.adjust(p, correction, unlisted=unlisted) <= float(1 - query.options.level)
 
 
 def _pass_every_test(

@@ -20,6 +20,7 @@ from pltr.search.query import Query
 from pltr.search.stacks import Stacks
 from pltr.search.table import RuleTable
 from pltr.semantics import core
+from pltr.symbols.expressions import Proposition, Truth
 from pltr.trees import find
 
 _BYTES_AT_ONCE = 2**23
@@ -29,16 +30,16 @@ _BYTES_AT_ONCE = 2**23
 class Avoided:
     """The rows of the rules kept so far, and the greatest Jaccard index that another rule may have with each."""
 
-    limit: Fraction
+    max_jaccard: Fraction
     rows: tuple[Card, ...] = ()
 
     def allows(self, stack: Card) -> Mask:
         """For each card of a stack, whether it differs enough. Two rules with no rows count as equal."""
         allowed, sizes = np.ones(len(stack), np.bool_), cards.count(stack)
-        for rows in self.rows if self.limit < 1 else ():
+        for rows in self.rows if self.max_jaccard < 1 else ():
             shared = cards.count(stack & rows).astype(object)
             either = sizes + int(cards.count(rows)) - shared
-            allowed &= (shared * self.limit.denominator <= either * self.limit.numerator) & (either > 0)
+            allowed &= (shared * self.max_jaccard.denominator <= either * self.max_jaccard.numerator) & (either > 0)
         return allowed
 
     def pick(
@@ -55,7 +56,7 @@ class Avoided:
                     left = left[1:]
                     continue
                 picked.append(start + left[0])
-                newest = Avoided(self.limit, (stack[left[0]].copy(),))
+                newest = Avoided(self.max_jaccard, (stack[left[0]].copy(),))
                 avoided = replace(avoided, rows=avoided.rows + newest.rows)
                 left = left[1:][newest.allows(stack[left[1:]])]
             if len(picked) == count:
@@ -68,7 +69,7 @@ class _Uses:
 
     def __init__(self, query: Query, most: int) -> None:
         self._query, self._most = query, most
-        self._counts, self._topics = Counter[str](), set[frozenset[str | int]]()
+        self._counts, self._topics = Counter[str](), set[frozenset[str | Proposition]]()
         attributes = (np.unique(query.literals.attribute[space.literals]) for space in query.spaces.values())
         self._free = {query.literals.attributes[each[0]] for each in attributes if len(each) == 1}
 
@@ -80,15 +81,22 @@ class _Uses:
         """
         literals, variants, rule = self._query.literals, self._query.variants, rules.take(slice(k, k + 1))
         ids = [id for id in rule.literals[0].tolist() if id >= 0]
-        names = {id: literals[id].attribute for id in ids}
-        chosen = {variants.names[position] for position in variants.choices[rule.variant[0]].tolist()}
-        topic = frozenset(id if len(literals.domains[x].categories) > 2 else x for id, x in names.items()) | chosen
-        used = chosen.union(names.values()) - self._free
+        variant = variants[rule.variant[0]]
+        members = {member.attribute.name: member for member in find(variant.formula, core.Member)}
+        conditions = [(literals[id].attribute, literals.condition(id)) for id in ids]
+        conditions += [(name, members.get(name, Truth(True))) for name in variant.attributes.values()]
+        topic = frozenset(_topic(name, condition) for name, condition in conditions)
+        used = {name for name, _ in conditions} - self._free
         if topic in self._topics or any(self._counts[name] >= self._most for name in used):
             return False
         self._topics.add(topic)
         self._counts.update(used)
         return True
+
+
+def _topic(name: str, condition: Proposition) -> str | Proposition:
+    has_many_categories = any(len(each.domain.categories) > 2 for each in find(condition, core.Attribute))
+    return condition if has_many_categories else name
 
 
 def diverse(query: Query, ranked: RuleTable) -> Positions:

@@ -1,0 +1,105 @@
+"""Options that work together: tests, rankings and reductions, in each way that a family can be corrected."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+import pltr
+from pltr.search.significance import quantifiers
+
+SPACE = "where ?x = conj(x0, x1, x2, x3, length = 1..3)"
+
+
+def model_of(missing="secured", gaps=0.0):
+    random = np.random.default_rng(92)
+    table = {f"x{k}": random.choice(list("abc"), 400) for k in range(5)}
+    effect = 1.5 * (table["x0"] == "a") + (table["x1"] == "b") + 1.5 * (table["x2"] == "a") * (table["x3"] == "c")
+    table |= {"y": effect + random.normal(size=400) > 1, "z": effect + random.normal(size=400) > 1.5}
+    table |= {"v": np.round(effect + random.normal(size=400), 2), "w": np.round(random.normal(size=400), 2)}
+    columns = {name: column.tolist() for name, column in table.items()}
+    for name in "x1", "x2", "y":
+        columns[name] = [None if random.random() < gaps else value for value in columns[name]]
+    model = pltr.Model(R=columns)
+    model.run(f'set missing = "{missing}"')
+    return model
+
+
+def formulas(rules):
+    return [rule.formula for rule in rules]
+
+
+@pytest.fixture(params=["listed", "bounded"])
+def family(request, monkeypatch):
+    if request.param == "bounded":
+        monkeypatch.setattr(quantifiers, "_FEW_FILLINGS", 0)
+
+
+@pytest.mark.parametrize("missing", ["secured", "optimistic", "delete", "ignore"])
+@pytest.mark.parametrize("correction", ["auto", "none"])
+def test_top_is_the_start_of_the_whole_ranking(family, missing, correction):
+    model, cut_short = model_of(missing, gaps=0.03), 0
+    rankings = {"": "log10_p", ", by = lift": "lift", ", by = -log10_p / length(?x)": "log10_p"}
+    for (by, measure), only in product(rankings.items(), ["", ', only = "improving"', ", overlap = 1"]):
+        query = f'R{{?x ~[fisher(0.05)] y}} {SPACE} with correction = "{correction}"{by}{only}'
+        every = model.mine(query)
+        for top in 1, 10:
+            best = model.mine(f"{query}, top = {top}")
+            assert best.measure(measure) == pytest.approx(every.measure(measure)[:top]), (query, top)
+            assert len(set(formulas(best))) == len(best) and set(formulas(best)) <= set(formulas(every))
+            cut_short += len(every) > top
+    assert cut_short >= 9
+
+
+@pytest.mark.parametrize("correction", ["auto", "bh"])
+def test_a_disjunction_in_a_cedent_is_no_disjunction_of_tests(correction):
+    either, not_neither = (
+        model_of().mine(f'R{{?x ~[fisher(0.05)] {succedent}}} {SPACE} with correction = "{correction}"')
+        for succedent in ("(y or z)", "not (not y and not z)")
+    )
+    assert len(either) > 5 and either.correction == not_neither.correction
+    assert [(rule["?x"], rule.adjusted_p) for rule in either] == [(rule["?x"], rule.adjusted_p) for rule in not_neither]
+
+
+@pytest.mark.parametrize("hole", ["?u", "?v"])
+def test_a_rule_is_no_mirror_image_if_more_than_its_test_tells_them_apart(hole):
+    model = model_of()
+    formula = f"R(?u)[w] !=[welch] R(?v)[w] or mean(R({hole})[v]) > 1.5"
+    rules = model.mine(f'{formula} where ?u, ?v = pairs(x0) with correction = "none"')
+    filled = (formula.replace("?u", f'x0 = "{u}"').replace("?v", f'x0 = "{v}"') for u in "abc" for v in "abc" if u != v)
+    expected = [text for text in filled if model.eval(text).lower >= 0.95]
+    assert expected and sorted(formulas(rules)) == sorted(expected)
+
+
+def test_rules_are_ranked_by_their_adjusted_p_values_and_then_by_their_own():
+    rules = model_of().mine(f"R(?x)[v] >[welch] R(not ?x)[v] {SPACE} with by = adjusted_p")
+    keys = [(rule.adjusted_p, rule.log10_p) for rule in rules]
+    assert keys == sorted(keys) != sorted(keys, key=lambda key: key[1])
+
+
+def test_evaluated_rules_can_be_ranked_by_their_mined_p_values():
+    rules = model_of().mine(f"R(?x)[v] >[welch] R(not ?x)[v] {SPACE} with holdout = 0.4")
+    p_values = rules.sort("mined_p_value").measure("mined_p_value")
+    assert (np.diff(p_values) >= 0).all() and (np.diff(rules.sort("p_value").measure("mined_p_value")) < 0).any()
+
+
+def test_prime_rules_need_no_hole_for_a_condition():
+    query = "R{?u > 0 ~[confidence >= 0.3] ?t > 0} where ?u, ?t in [v, w]"
+    assert formulas(model_of().mine(f'{query} with only = "prime"')) == formulas(model_of().mine(query)) != []
+
+
+@pytest.mark.parametrize("attributes", ["x0, x1, x4", "x0, x1, x2, x3, x4"])
+def test_reuse_keeps_no_converse_when_a_hole_stands_for_attributes(attributes):
+    literals = ", ".join(f'{name} = "a"' for name in attributes.split(", "))
+    query = f'R{{?y = "a" ~[a >= 1] ?x}} where ?x = one_of({literals}), ?y in [{attributes}]'
+    assert 2 * len(model_of().mine(f"{query} with reuse = 9, by = lift")) == len(model_of().mine(query))
+
+
+def test_a_negated_antecedent_cannot_be_productive():
+    with pytest.raises(pltr.MeaningError, match="more rows when `\\?x` has fewer literals"):
+        model_of().mine(f'R{{not ?x ~[a >= 10] y}} {SPACE} with only = "productive"')
+
+
+def test_a_family_is_listed_by_its_real_size(wages):
+    rules = wages.mine("R{?x ~[fisher(0.05)] ?y} where ?x = conj(*), ?y = *")
+    assert (rules.correction, rules.tested) == ("holm-tarone", 45_556)
