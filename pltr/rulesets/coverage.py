@@ -69,7 +69,7 @@ def _stacks(candidates: Candidates, term: core.Term, name: str) -> Iterator[tupl
 
 def _attributes(term: core.Term, candidates: Candidates) -> set[str]:
     """The attributes that choose a term's rows, in any of the candidates."""
-    ids = (np.unique(candidates.rules.fillings[hole.name].rows).tolist() for hole in find(term, core.Hole))
+    ids = (np.unique(candidates.rules.fillings[hole.name].literal_ids).tolist() for hole in find(term, core.Hole))
     conditions = [candidates.query.literals.condition(id) for each in ids for id in each if id >= 0]
     return {attribute.name for tree in (term, *conditions) for attribute in find(tree, core.Attribute)}
 

@@ -36,7 +36,7 @@ class LiteralQuery:
         variants, literals, fillings = self.original.variants, self.query.literals, dict(rules.fillings)
         position = {name: k for k, name in enumerate(variants.names)}
         name_of = np.array([position.get(name, 0) for name in literals.attributes])[literals.attribute]
-        chosen = [name_of[fillings.pop(hole).rows.max(axis=1, initial=0)] for hole in variants.holes]
+        chosen = [name_of[fillings.pop(hole).literal_ids.max(axis=1, initial=0)] for hole in variants.holes]
         shape = [len(position)] * len(chosen)
         keys = np.ravel_multi_index(tuple(variants.choices.T), shape)
         order = np.argsort(keys)

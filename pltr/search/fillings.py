@@ -90,7 +90,7 @@ class Filling:
         return Filling(_Concatenation(list(lists.values()), starts), index)
 
     @property
-    def rows(self) -> CedentMatrix:
+    def literal_ids(self) -> CedentMatrix:
         """Each rule's cedent."""
         return self.cedents[self.index]
 

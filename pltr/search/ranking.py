@@ -143,7 +143,7 @@ def best_rules(query: Query, rules: RuleTable, merits: Floats, count: int) -> ND
     counts = tie_counts(rules.columns)
     chosen = np.flatnonzero(Cutoff.of(merits, counts, count).admits(merits, counts))
     ranked = rules.take(chosen)
-    positions = [query.spaces[hole].positions(ranked.fillings[hole].rows) for hole in query.spaces]
+    positions = [query.spaces[hole].positions(ranked.fillings[hole].literal_ids) for hole in query.spaces]
     lengths = [
         (own < len(space.literals)).sum(axis=1) for own, space in zip(positions, query.spaces.values(), strict=True)
     ]

@@ -131,7 +131,7 @@ class Stacks:
 
     def cedent_cards(self, hole: str, name: str) -> CedentCards:
         if (hole, name) not in self._cedent_cards:
-            rows, space = self.rules.fillings[hole].rows, self.query.spaces[hole]
+            rows, space = self.rules.fillings[hole].literal_ids, self.query.spaces[hole]
             self._cedent_cards[hole, name] = CedentCards(rows, space, self.query.literals, self.database, name)
         return self._cedent_cards[hole, name]
 
@@ -179,7 +179,7 @@ class Stacks:
 
 def filled(query: Query, tree: Tree, rules: RuleTable) -> Iterator[Tree]:
     """A formula, or any part of one, with its holes filled as in each rule."""
-    rows = {hole: filling.rows.tolist() for hole, filling in rules.fillings.items()}
+    rows = {hole: filling.literal_ids.tolist() for hole, filling in rules.fillings.items()}
     for k in range(len(rules)):
         conditions: dict[object, object] = {
             core.Hole(hole): cedents.condition(query.spaces[hole], query.literals, rows[hole][k]) for hole in rows

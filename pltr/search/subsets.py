@@ -23,9 +23,9 @@ class CedentIndex:
     """An index of cedents by key. If each has a key of its context too, those in different contexts never match."""
 
     def __init__(self, rows: CedentMatrix, contexts: Keys | None = None, literal_count: int = 0) -> None:
-        self.rows = -np.sort(-rows, axis=1)  # with the padding last
+        self.literal_ids = -np.sort(-rows, axis=1)  # with the padding last
         self.marks = _marks(max(literal_count, int(rows.max(initial=0)) + 1))
-        self.keys = keys(self.rows) if contexts is None else keys(self.rows) + contexts
+        self.keys = keys(self.literal_ids) if contexts is None else keys(self.literal_ids) + contexts
         self._order = np.argsort(self.keys)
         self._sorted = self.keys[self._order]
         # Keys are spread evenly, so their first bits name a bucket that has about one of them.
@@ -46,16 +46,16 @@ class CedentIndex:
 
     def with_one_literal_fewer(self) -> Iterator[tuple[Positions, Positions]]:
         """Batches of pairs of cedents, in which the second is the first without one literal."""
-        for column in self.rows.T:
+        for column in self.literal_ids.T:
             yield self._without(larger := np.flatnonzero(column >= 0), self.marks[column[larger]])
 
     def with_proper_subsets(self) -> Iterator[tuple[Positions, Positions]]:
         """Batches of pairs of a cedent and a proper subset of it, the largest subsets first."""
-        lengths = (self.rows >= 0).sum(axis=1)
+        lengths = (self.literal_ids >= 0).sum(axis=1)
         for dropped in range(1, lengths.max(initial=0) + 1):
             for columns in combinations(range(lengths.max(initial=0)), dropped):
                 larger = np.flatnonzero(lengths > columns[-1])
-                yield self._without(larger, self.marks[self.rows[larger[:, None], columns]].sum(axis=1))
+                yield self._without(larger, self.marks[self.literal_ids[larger[:, None], columns]].sum(axis=1))
 
     def _without(self, larger: Positions, dropped: Keys) -> tuple[Positions, Positions]:
         smaller = self.find(self.keys[larger] - dropped)
@@ -71,7 +71,7 @@ def keys(rows: NDArray[np.integer], seed: int = 0) -> Keys:
 def rule_keys(rules: RuleTable, apart_from: str | None = None) -> Keys:
     """A key for each rule. With a hole `apart_from`, it is equal for the rules that differ only in that hole."""
     holes = enumerate(sorted(rules.fillings), 2)
-    cedents = (keys(rules.fillings[hole].rows, seed) for seed, hole in holes if hole != apart_from)
+    cedents = (keys(rules.fillings[hole].literal_ids, seed) for seed, hole in holes if hole != apart_from)
     return sum(cedents, keys(rules.variant[:, None], seed=1))
 
 

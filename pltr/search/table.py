@@ -111,7 +111,7 @@ class RuleTable:
     @property
     def literals(self) -> CedentMatrix:
         """For each rule, the literals in all its holes."""
-        return np.hstack([np.zeros((len(self), 0), np.int32), *(each.rows for each in self.fillings.values())])
+        return np.hstack([np.zeros((len(self), 0), np.int32), *(each.literal_ids for each in self.fillings.values())])
 
     def with_column(self, name: str, role: Role, values: Values) -> RuleTable:
         return self.with_columns(Columns({name: values}, {name: role}))

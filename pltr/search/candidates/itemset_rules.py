@@ -53,7 +53,7 @@ def by_splitting_itemsets(search: Search, collector: Collector, runner: Runner) 
     collector.work.update(itemsets.work)
     counts, n = itemsets.counts, int(cards.count(plan.min_support.within))
     splitter = _Splitter(itemsets, query.spaces[holes[1]], len(query.literals), search.linear_bounds, n)
-    rows = splitter.index.rows
+    rows = splitter.index.literal_ids
     may_be_antecedent, may_be_succedent = (
         _is_in(space, len(query.literals))[rows].all(axis=1) & space.allows(rows)
         for space in map(query.spaces.__getitem__, holes)
@@ -84,7 +84,7 @@ class _Splitter:
     def __init__(
         self, itemsets: Itemsets, succedents: Space, literal_count: int, bounds: list[LinearBound], n: int
     ) -> None:
-        self.index, self._counts = CedentIndex(itemsets.cedents.rows), itemsets.counts
+        self.index, self._counts = CedentIndex(itemsets.cedents.literal_ids), itemsets.counts
         self._lengths, self._may_move = succedents.whole, _is_in(succedents, literal_count)
         weighted = (bound.weights({"n": n}, n) for bound in bounds)
         # A longer succedent has a greater r and a lesser k, so it cannot mend one of these bounds once it is broken.
@@ -101,7 +101,7 @@ class _Splitter:
                 waiting += self._with_one_more_moved(splits)
 
     def _with_one_more_moved(self, splits: _Splits) -> list[_Splits]:
-        index, rows = self.index, self.index.rows[splits.itemset]
+        index, rows = self.index, self.index.literal_ids[splits.itemset]
         is_later = np.arange(rows.shape[1]) > splits.last_moved[:, None]
         split, place = np.nonzero((rows >= 0) & self._may_move[rows] & is_later)
         itemset, key = splits.itemset[split], splits.succedent_key[split] + index.marks[rows[split, place]]

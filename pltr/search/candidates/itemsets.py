@@ -108,7 +108,7 @@ def _condensed(search: Search, plan: CedentPlan, reported: int, runner: Runner) 
     space = plan.space
     longer = replace(space, whole=replace(space.whole, longest=space.whole.longest + 1))
     itemsets = all_frequent(search, replace(plan, space=longer), runner)
-    rows, counts = itemsets.cedents.rows, itemsets.counts
+    rows, counts = itemsets.cedents.literal_ids, itemsets.counts
     is_wanted = (rows >= 0).sum(axis=1) <= space.whole.longest
     for larger, smaller in CedentIndex(rows).with_one_literal_fewer():
         is_wanted[smaller[(counts[larger] == counts[smaller]) | (reported == MAXIMAL)]] = False
@@ -131,7 +131,7 @@ def _by_eclat(
 
         def judge_chunk(chunk: Chunk, items: Items = items) -> RuleTable:
             itemsets = Itemsets(chunk.cedents, chunk.counts[0])
-            return keep(itemsets if items.all_allowed else itemsets.take(space.allows(chunk.cedents.rows)))
+            return keep(itemsets if items.all_allowed else itemsets.take(space.allows(chunk.cedents.literal_ids)))
 
         if plan.method is Method.SPARSE_ECLAT:
             within = support.within & items.root_cards(query, space).sure[0]

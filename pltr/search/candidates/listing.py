@@ -73,7 +73,9 @@ class Product:
         ]
         is_disjoint = np.ones(end - start, np.bool_)
         if len(factors) > 1:
-            attributes = [self._query.literals.attributes_of(next(iter(factor.values())).rows) for factor in factors]
+            attributes = [
+                self._query.literals.attributes_of(next(iter(factor.values())).literal_ids) for factor in factors
+            ]
             for one, other in combinations(attributes, 2):
                 for column in one.T:
                     is_disjoint &= (column < 0) | (column[:, None] != other).all(axis=1)

@@ -56,7 +56,7 @@ def _walk(
         if negates:
             chunk = replace(chunk, counts=totals[:, chunk.target] - chunk.counts)
         if not items.all_allowed:
-            chunk = chunk.take(space.allows(chunk.cedents.rows))
+            chunk = chunk.take(space.allows(chunk.cedents.literal_ids))
         fillings = {name: filling.take(chunk.target) for name, filling in others.fillings.items()}
         fillings[hole] = chunk.cedents
         candidates = Candidates(query, variant, RuleTable.of(fillings, variant.position), recipes.tables(chunk))

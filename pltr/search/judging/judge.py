@@ -174,7 +174,7 @@ def columns(candidates: Candidates) -> Columns:
             case core.Table() as table:
                 found = candidates.table(table).unknown
             case core.Hole(hole):
-                found = np.count_nonzero(candidates.rules.fillings[hole].rows >= 0, axis=1)
+                found = np.count_nonzero(candidates.rules.fillings[hole].literal_ids >= 0, axis=1)
             case quantity:
                 found = candidates.observed(quantity)
         return np.broadcast_to(found, len(candidates)).astype(dtype)

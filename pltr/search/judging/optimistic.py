@@ -34,7 +34,7 @@ def has_dependent_unknowns(query: Query, atom: core.Rule | core.Plain, rules: Ru
     is_optional = np.array([domain.optional for domain in literals.domains.values()] + [False])
     signatures = np.zeros(len(rules), np.uint64)
     for seed, filling in enumerate(rules.fillings.values()):
-        attributes = literals.attributes_of(rows := filling.rows)
+        attributes = literals.attributes_of(rows := filling.literal_ids)
         rows, attributes = (np.where(is_optional[attributes], each, -1) for each in (rows, attributes))
         one_sided = [x for x in np.unique(rows[rows >= 0]).tolist() if None in independent_uses(literals.condition(x))]
         attributes.sort(axis=1)

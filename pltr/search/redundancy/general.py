@@ -40,7 +40,7 @@ def improving(query: Query, rules: RuleTable) -> Mask:
     hole, by = generalised_hole(query), ranking_of(query) if query.options.by else None
     scores = ranking.merits(by or Name("confidence"), rules.columns, query.scope)
     space, in_context = query.spaces[hole], subsets.rule_keys(rules, hole)
-    positions = space.positions(rules.fillings[hole].rows)
+    positions = space.positions(rules.fillings[hole].literal_ids)
     index = CedentIndex(np.where(positions < len(space.literals), positions, -1), in_context, len(space.literals))
     kept = np.ones(len(rules), np.bool_)
     for specific, general in index.with_one_literal_fewer():  # this settles most rules cheaply
@@ -87,7 +87,7 @@ def _best_of_more_general(
             own = height == level
             waiting[level].append((above[own], keys[own], first_number + below[own]))
 
-    step_up(index.rows[chosen], index.keys[chosen], 0)
+    step_up(index.literal_ids[chosen], index.keys[chosen], 0)
     own_scores, edges, made = [np.full(len(chosen), np.nan)], [], len(chosen)
     while waiting:
         rows, keys, below = map(np.concatenate, zip(*waiting.pop(max(waiting)), strict=True))

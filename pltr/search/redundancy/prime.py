@@ -35,7 +35,7 @@ _MOVES_WHEN_WEAKER = {"antecedent": ("ca", "db"), "succedent": ("ba", "dc")}
 
 
 def prime(query: Query, rules: RuleTable) -> Mask:
-    rows = {hole: filling.rows for hole, filling in rules.fillings.items()}
+    rows = {hole: filling.literal_ids for hole, filling in rules.fillings.items()}
     rules = replace(rules, fillings={hole: Filling.of(each) for hole, each in rows.items()})  # quicker to read again
     (rule,), every_literal = find(query.formula, core.Rule), rules.literals
     categories = np.append(query.literals.width, 0)[every_literal].sum(axis=1)

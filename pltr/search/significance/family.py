@@ -121,7 +121,7 @@ def without_mirror_images(query: Query, rules: RuleTable, defers_filters: bool) 
     attributes = variants[0].attributes
     holes = [*combinations(query.spaces, 2), *combinations(attributes, 2)]
     for one, other in (pair for pair in holes if all(_only_swaps_samples(x, *pair, attributes) for x in tests)):
-        keys = {hole: subsets.keys(filling.rows) for hole, filling in rules.fillings.items()}
+        keys = {hole: subsets.keys(filling.literal_ids) for hole, filling in rules.fillings.items()}
         keys |= {hole: subsets.keys(variants.choices[rules.variant, k, None]) for k, hole in enumerate(attributes)}
         keys[one], keys[other] = np.minimum(keys[one], keys[other]), np.maximum(keys[one], keys[other])
         key = sum(each * np.uint64(3) ** np.uint64(k) for k, each in enumerate(keys.values()))

@@ -58,15 +58,15 @@ def narrowing_hole(query: Query) -> str:
 
 def distinct(query: Query, rules: RuleTable, runner: Runner) -> Mask:
     hole = narrowing_hole(query)
-    index = CedentIndex(rules.fillings[hole].rows, rule_keys(rules, hole))
+    index = CedentIndex(rules.fillings[hole].literal_ids, rule_keys(rules, hole))
     pairs = list(index.with_proper_subsets())
     specific, general = (np.concatenate([np.zeros(0, np.intp), *(pair[k] for pair in pairs)]) for k in (0, 1))
-    return _pass_every_test(query, rules, specific, index.rows[general], "two-sided", runner)
+    return _pass_every_test(query, rules, specific, index.literal_ids[general], "two-sided", runner)
 
 
 def productive(query: Query, rules: RuleTable, runner: Runner) -> Mask:
     hole = narrowing_hole(query)
-    rows = rules.fillings[hole].rows
+    rows = rules.fillings[hole].literal_ids
     specific, place = np.nonzero(rows >= 0)
     shorter = rows[specific]
     shorter[np.arange(len(shorter)), place] = -1

@@ -61,7 +61,7 @@ class Covering:
     def _rows_of(self, rule: RuleTable) -> Node:
         query = self._query
         filled: dict[Node, Node] = {
-            nodes.Hole(hole): cedents.written(query.spaces[hole], query.literals, filling.rows[0].tolist())
+            nodes.Hole(hole): cedents.written(query.spaces[hole], query.literals, filling.literal_ids[0].tolist())
             for hole, filling in rule.fillings.items()
         }
         condition = remainders.covered_condition(query.variants[rule.variant[0]].written, query.scope)
