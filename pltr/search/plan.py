@@ -192,7 +192,7 @@ def _itemset_hole(query: Query) -> str | None:
     if query.missing.accepts_any_completion and query.reads_unknowns:
         return None
     normal, one_row_more = inequalities.normal_form(constraint.proposition), (varying[0], PLACES.index("out"), 0)
-    rises = isinstance(normal, Comparison) and one_row_more in monotonicity.truth_preserving_moves(normal, len(counts))
+    rises = isinstance(normal, Comparison) and one_row_more in monotonicity.safe_moves(normal, len(counts))
     return hole if rises else None
 
 

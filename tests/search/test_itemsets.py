@@ -1,5 +1,6 @@
 from itertools import combinations
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 
@@ -148,3 +149,15 @@ def test_sparse_baskets_stay_sparse():
     """As a dense table these would take 10 GB."""
     model = pltr.Model().load("B", [(k % 50_000, (k + 1) % 50_000) for k in range(200_000)], format="baskets")
     assert len(model.mine("B{?x ~[founded_implication(0.5, 4)] ?y} where ?x = conj(*), ?y = conj(*)")) == 100_000
+
+
+def test_a_rising_measure_that_is_undefined_for_large_counts_is_no_minimum_support():
+    random = np.random.default_rng(0)
+    model = pltr.Model(R={f"x{k}": random.random(200) < 0.5 for k in range(40)})
+    by_root, by_limits = (
+        model.mine(f"{formula} where ?x = conj(*, length = 1..4)")
+        for formula in ("sqrt(60 - count(R(?x))) <= 5", "count(R(?x)) >= 35 and count(R(?x)) <= 60")
+    )
+    assert len(by_limits) > 500 and sorted(x["?x"] for x in by_root) == sorted(x["?x"] for x in by_limits)
+    with pytest.raises(pltr.MeaningError, match="frequent itemsets"):
+        model.mine('sqrt(60 - count(R(?x))) <= 5 where ?x = conj(*) with only = "maximal"')

@@ -75,8 +75,7 @@ def names_read(query: Query, tree: object) -> set[str]:
 def _is_unchanged_by(moves: Iterable[str], proposition: Proposition) -> bool:
     """Whether rows may move between some cells without making a proposition false or undefined."""
     wanted = {(0, PLACES.index(source), PLACES.index(destination)) for source, destination in map(tuple, moves)}
-    forms = inequalities.normal_form(proposition), inequalities.partly_undefined(proposition)
-    return all(wanted <= monotonicity.truth_preserving_moves(form) for form in forms)
+    return wanted <= monotonicity.safe_moves(inequalities.normal_form(proposition))
 
 
 def with_formula(query: Query, change: Callable[[core.Formula], core.Formula]) -> Query:

@@ -16,7 +16,7 @@ from itertools import combinations
 import numpy as np
 
 from pltr.data import cards, dates
-from pltr.data.bins import last_within
+from pltr.data.bins import greatest_value_up_to
 from pltr.data.cards import Card
 from pltr.data.domains import Kind, Schema
 from pltr.data.relation import Column, Relation
@@ -105,7 +105,7 @@ def _prepare(attribute: core.Attribute, limits: list[tuple[str, Fraction]], rela
 
 def _at_most(column: Column, ends: list[Fraction]) -> Card:
     """A stack with the card of `x <= t` for each threshold t. The bits of missing values mean nothing."""
-    size, greatest = len(column.values), [last_within(end, column) for end in ends]
+    size, greatest = len(column.values), [greatest_value_up_to(end, column) for end in ends]
     stack = np.zeros((len(ends), -(-size // 64)), np.uint64)
     for start in range(0, size, _BLOCK_ROWS):
         block = column.values[start : start + _BLOCK_ROWS]

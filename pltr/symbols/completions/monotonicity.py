@@ -13,7 +13,7 @@ from functools import cache, lru_cache, reduce
 from itertools import permutations
 
 from pltr.symbols import arithmetic, polynomials
-from pltr.symbols.completions.inequalities import linear_form, margin
+from pltr.symbols.completions.inequalities import linear_form, margin, partly_undefined
 from pltr.symbols.completions.ninefold import PLACES
 from pltr.symbols.expressions import (
     CELLS,
@@ -48,6 +48,12 @@ def truth_preserving_moves(proposition: Proposition, tables: int = 1) -> frozens
     return frozenset(moves(tables)).intersection(*(_moves_that_keep(x, tables) for x in find(proposition, Comparison)))
 
 
+def safe_moves(proposition: Proposition, tables: int = 1) -> frozenset[Move]:
+    """The moves that never make a proposition in normal form false, nor any of its measures undefined."""
+    towards_undefined = truth_preserving_moves(partly_undefined(proposition), tables)
+    return truth_preserving_moves(proposition, tables) & {(table, j, i) for table, i, j in towards_undefined}
+
+
 def _moves_that_keep(comparison: Comparison, tables: int) -> frozenset[Move]:
     expression = margin(comparison)
     if isinstance(comparison.right, Constant) and linear_form(expression) is None:  # one answer serves every threshold
@@ -67,7 +73,9 @@ def nondecreasing_moves(expression: Expression, tables: int = 1) -> frozenset[Mo
 
 def _slopes(expression: Expression, tables: int) -> dict[Move, Signs]:
     """For each move, the signs that the change of an expression may have."""
-    if (ratio := polynomials.of_cells(expression)) is not None and ratio.bottom.signs == {1}:  # so it has no pole
+    if (ratio := polynomials.of_cells(expression)) is not None and ratio.bottom.signs == {
+        1
+    }:  # so it never changes sign
         with suppress(NoPolynomial):
             top, bottom = ratio
             keys = [[Cell(cell.name, table).key for cell in CELLS] for table in range(tables)]
