@@ -104,5 +104,10 @@ def p_value(p: float, log10: float | None) -> str:
     return f"1e{math.ceil(log10)}"
 
 
+def p_statement(p: float, log10: float | None) -> str:
+    """`p = 0.03`; or `p < 1e-400` if it is too small for a float, and not just 0."""
+    return f"p {'<' if (text := p_value(p, log10)) != '0' and not p else '='} {text}"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -203,7 +203,7 @@ class _Speaker:
         p, adjusted = self.numbers["p_value"][k], self.numbers["adjusted_p"][k]
         if math.isnan(p):
             return "the test is undefined"
-        text = f"p {'=' if p else '<'} {blocks.p_value(p, max(self.numbers['log10_p'][k], -1e9))}"
+        text = blocks.p_statement(p, self.numbers["log10_p"][k])
         return f"{text}, or {adjusted:.3g} after the correction for many tests" if adjusted > p else text
 
     def interval(self, k: int, measure: str, is_share: bool = False) -> str:

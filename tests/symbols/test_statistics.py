@@ -234,3 +234,10 @@ def test_the_other_intervals_cover_the_truth(formula, truth):
         low, high = evidence.atom.predicate.interval(evidence.outcome, evidence.sizes, 0.7)
         covered.append(low <= truth <= high)
     assert 0.55 <= np.mean(covered) <= 0.9
+
+
+def test_a_p_value_of_zero_is_told_from_one_that_is_too_small_for_a_float():
+    constant = pltr.Model(R={"g": ["x"] * 3 + ["y"] * 3, "v": [0, 1, 2, 5, 5, 5]})
+    assert "p = 0" in repr(constant.eval(f"{X}[v] >[variance] {Y}[v]"))
+    apart = pltr.Model(R={"g": ["x"] * 500 + ["y"] * 500, "v": [100, 101] * 250 + [0, 1] * 250})
+    assert "p < 1e-" in repr(apart.eval(f"{X}[v] >[welch] {Y}[v]"))

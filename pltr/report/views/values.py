@@ -20,7 +20,7 @@ from pltr.report.blocks import (
     Picture,
     counted,
     interval,
-    p_value,
+    p_statement,
     spelt,
 )
 from pltr.semantics import core
@@ -125,7 +125,7 @@ def _test(evidence: TestEvidence) -> Iterator[Block]:
     else:
         figures = {evidence.estimate_name: evidence.estimate, evidence.effect_name: evidence.effect_size}
         found = [f"{name} {spelt(figure)}" for name, figure in figures.items() if name and figure is not None]
-        p = f"p {'=' if evidence.p_value else '<'} {p_value(evidence.p_value, evidence.log10_p)}"
+        p = p_statement(evidence.p_value, evidence.log10_p)
         yield Line("; ".join([f"{evidence.test}: {p}", *found]))
     rows = [
         [Formula(label), *sizes]
