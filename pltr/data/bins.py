@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
@@ -106,7 +107,7 @@ def _shortened(edges: list[Fraction], values: NDArray[np.number], column: Column
     """Short edges that put each of the sorted values in the same bin."""
     short = [next(near for near in _roundings(edges[0], column) if near <= edges[0])]
     for edge, following in pairwise(edges[1:]):
-        place = np.searchsorted(values, last_within(edge, column), side="right")
+        place = np.searchsorted(values, greatest_value_up_to(edge, column), side="right")
         below, above = _exactly(values[place - 1]), min(_exactly(values[place]), following)
         after = short[-1] if len(short) > 1 else -math.inf
         short.append(next(near for near in _roundings(edge, column) if below <= near < above and near > after))
@@ -118,7 +119,7 @@ def _roundings(edge: Fraction, column: Column) -> Iterator[Fraction]:
     if column.domain.kind is Kind.DATE:
         units = [Fraction(1, parts) for parts in _PARTS_OF_A_DAY]
     else:
-        power = math.floor(math.log10(abs(edge))) if edge else 0
+        power = math.floor(math.log10(abs(edge))) if float(edge) else 0
         units = [Fraction(10) ** (power + 1 - digits) for digits in range(3, 18)]
         if column.domain.kind is Kind.INTEGER:
             yield Fraction(math.floor(edge))
@@ -131,9 +132,9 @@ def _roundings(edge: Fraction, column: Column) -> Iterator[Fraction]:
 
 
 def _binned(column: Column, edges: Sequence[Edge], labels: Sequence[str]) -> Column:
-    codes = np.searchsorted([last_within(edge, column) for edge in edges[1:-1]], column.values)
+    codes = np.searchsorted([greatest_value_up_to(edge, column) for edge in edges[1:-1]], column.values)
     known = True if column.known is None else column.known
-    low, high = last_within(edges[0], column), last_within(edges[-1], column)
+    low, high = greatest_value_up_to(edges[0], column), greatest_value_up_to(edges[-1], column)
     if (outside := known & ((column.values <= low) | (column.values > high))).any():
         row = int(outside.argmax())
         value, first, last = (_spell(x, column) for x in (_exactly(column.values[row]), edges[0], edges[-1]))
@@ -154,10 +155,12 @@ def _checked(labels: Sequence[str] | None, edges: Sequence[Edge], column: Column
 
 def _labels(edges: Sequence[Edge], column: Column, first_bracket: str) -> list[str]:
     spelt = [_spell(edge, column) for edge in edges]
+    if len(set(spelt)) < len(set(edges)) and column.domain.kind is not Kind.DATE:  # they differ past a float's digits
+        spelt = [str(Decimal(x.numerator) / x.denominator) if isinstance(x, Fraction) else str(x) for x in edges]
     return [f"{'(' if k else first_bracket}{low}, {high}]" for k, (low, high) in enumerate(pairwise(spelt))]
 
 
-def last_within(edge: Edge, column: Column) -> float:
+def greatest_value_up_to(edge: Edge, column: Column) -> float:
     """The greatest value of the column's type that is not above an edge."""
     if isinstance(edge, float):
         return edge

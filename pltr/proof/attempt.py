@@ -51,7 +51,7 @@ class _Round(NamedTuple):
     starts: int
     generations: int
     most_copies: int
-    """The most copies of one row in the tables that a start begins with."""
+    """The most copies of one row in the tables that a start begins with. `at_random` may take less of all three."""
 
 
 _ROUNDS = (
@@ -92,7 +92,7 @@ class Attempt:
         if claim.conclusion in claim.premises:
             yield proofs.by_identity(claim)
         if claim.crisp and not claim.symbolic:
-            yield self.counter_models.at_random(starts=1, generations=1, largest=30)
+            yield self.counter_models.at_random(starts=1, generations=1, most_copies=30)
         if many := not kinds.complete or len(kinds) > FEW_KINDS:
             yield self._by_weighted_sum(or_counter_model=True)
             yield self._from_one_premise()
@@ -154,8 +154,9 @@ class Attempt:
     def _criteria_for(self, premise: core.Rule, conclusion: core.Rule, given: dict[int, Proposition]) -> list[str]:
         """The arguments by which one rule follows from another, for each direction and bound that is claimed."""
         claim, arguments = self.claim, list[str]()
-        for one, other in [(premise, conclusion), (conclusion, premise)][: 1 + (claim.equivalence or claim.strictly)]:
-            for upper in (False, True)[: 1 + claim.whole_interval]:
+        converse = [(conclusion, premise)] if claim.equivalence or claim.strictly else []
+        for one, other in (premise, conclusion), *converse:
+            for upper in (False, True) if claim.whole_interval else (False,):
                 if not (reason := criteria.follows(one, other, self.kinds, self.budget, upper, list(given.values()))):
                     return []
                 arguments += reason.split("; ")

@@ -172,7 +172,7 @@ def _by_slopes(proposition: Proposition, change: Change, budget: Budget) -> bool
             or survives(proposition, swap, budget).holds
         ):
             return False
-    normal, positive = inequalities.normal_form(proposition), list[Expression]()
+    normal, nonnegative = inequalities.normal_form(proposition), list[Expression]()
     parts = normal.operands if isinstance(normal, And) else (normal,)
     move = 0, *change.move
     for part in sorted(parts, key=lambda part: move not in monotonicity.truth_preserving_moves(part)):
@@ -181,9 +181,9 @@ def _by_slopes(proposition: Proposition, change: Change, budget: Budget) -> bool
                 return False
             from pltr.proof.slopes import never_falls
 
-            if not never_falls(inequalities.margin(part), change.move, positive, change.apart):
+            if not never_falls(inequalities.margin(part), change.move, nonnegative, change.apart):
                 return False
-        positive += [inequalities.margin(part)] if isinstance(part, Comparison) else []
+        nonnegative += [inequalities.margin(part)] if isinstance(part, Comparison) else []
     undefined = inequalities.partly_undefined(normal)
     return (
         undefined == Truth(False) or _satisfiable(And((normal, change.where, change.of(undefined))), budget)[0] is False

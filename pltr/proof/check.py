@@ -25,7 +25,8 @@ _ROUNDS_UNDER_POINT_TESTS = 3
 
 def check(claim: Claim) -> Verdict:
     """The best verdict that is reached within the claim's time limit."""
-    budget, attempts, verdicts = Budget(claim.seconds), list[Attempt](), list[Verdict]()
+    budget = Budget(claim.seconds)
+    attempts, verdicts = list[Attempt](), list[Verdict]()  # `work` fills these, so that they outlast a timeout
 
     def work() -> bool:
         attempts.append(Attempt(claim, budget))
@@ -52,12 +53,12 @@ def _verdicts_so_far(attempt: Attempt) -> Iterator[Verdict]:
         verdict = _valid(claim, answer)
         yield (
             replace(verdict, verdict="unknown", reason=reasons.perhaps_vacuous(claim))
-            if vacuity.is_possible(claim)
+            if vacuity.may_be_vacuous(claim)
             else verdict
         )
-        if emptiness := vacuity.emptiness(claim, attempt.kinds, answer):
-            steps = verdict.proof if verdict.certificate else [f"{emptiness.reason[0].upper()}{emptiness.reason[1:]}."]
-            yield replace(verdict, verdict=emptiness.verdict, reason=emptiness.reason, proof=steps)
+        if empty := vacuity.find_vacuity(claim, attempt.kinds, answer):
+            steps = verdict.proof if verdict.certificate else [f"{empty.reason[0].upper()}{empty.reason[1:]}."]
+            yield replace(verdict, verdict=empty.verdict, reason=empty.reason, proof=steps)
             return
         yield verdict
     if _depends_on_upper_bounds_of_tests(claim):

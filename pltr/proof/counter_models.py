@@ -54,12 +54,13 @@ class TableSearch:
         """The number of models that were tried."""
         return self.evolution.trials
 
-    def at_random(self, starts: int, generations: int, largest: int) -> Witness | None:
-        """Breed random tables from some fresh starts, in which a row has up to `largest` copies."""
+    def at_random(self, starts: int, generations: int, most_copies: int) -> Witness | None:
+        """Breed random tables from some fresh starts, in which a row has up to `most_copies` copies."""
         if self.evolution.graded:  # tests misbehave most on tiny samples, so those get starts of their own
-            runs = [(min(generations, 20), 3)] * 4 * (generations >= 20) + [(generations, min(largest, 100))] * starts
+            tiny = [(20, 3)] * 4 if generations >= 20 else []
+            runs = tiny + [(generations, min(most_copies, 100))] * starts
         else:
-            runs = [(min(generations, 30), largest)] * min(starts, 2)
+            runs = [(min(generations, 30), most_copies)] * min(starts, 2)
         found = (self._confirmed(self.evolution.run(*run)) for run in runs)
         return next(filter(None, found), None)
 
@@ -121,7 +122,7 @@ class ValueSearch:
         self._rounds = 0  # how hard each valuation is tried; it grows with each random search
         self._tried: set[object] = set()
 
-    def at_random(self, starts: int, generations: int, largest: int) -> Witness | None:
+    def at_random(self, starts: int, generations: int, most_copies: int) -> Witness | None:
         self._rounds += 1
         for _ in range(3):
             numbers = typical_values(self.claim, self._random)

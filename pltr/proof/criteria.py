@@ -27,9 +27,9 @@ Move = tuple[int, int]
 SYMMETRIES = {"abcd": "", "acbd": "b and c swap", "dbca": "a and d swap", "dcba": "a and d swap, and b and c too"}
 
 
-def members(places: int) -> list[int]:
-    """The places in a set of places."""
-    return [place for place in range(len(PLACES)) if places >> place & 1]
+def members(mask: int) -> list[int]:
+    """The positions in `PLACES` whose bits are set in a mask."""
+    return [place for place in range(len(PLACES)) if mask >> place & 1]
 
 
 def reordered(places: int, order: str) -> int:
@@ -82,13 +82,19 @@ def assumed_laws(*rules: core.Rule) -> list[str]:
 
 
 def _moves(
-    pairs: Iterable[tuple[int, int]], proposition: Proposition, forwards: bool, budget: Budget
+    pairs: Iterable[tuple[int, int]], proposition: Proposition, one_completion: bool, budget: Budget
 ) -> set[Move] | None:
-    """Harmless moves that reach each place of the conclusion from one of the premise's; or, `forwards`, the reverse."""
+    """The harmless moves that a proof needs, given the masks of the places of each kind of row in the two rules.
+
+    If the rules must hold in every completion, each place in the conclusion must be reached from one in the premise.
+    If `one_completion` is enough, each place in the premise must lead to one in the conclusion.
+    """
     found: set[Move] = set()
     for sources, targets in sorted(pairs):
-        for place in members(sources & ~targets if forwards else targets & ~sources):
-            options = [(place, j) for j in members(targets)] if forwards else [(i, place) for i in members(sources)]
+        for place in members(sources & ~targets if one_completion else targets & ~sources):
+            options = (
+                [(place, j) for j in members(targets)] if one_completion else [(i, place) for i in members(sources)]
+            )
             if not (move := next((x for x in options if survives(proposition, Change.moving(*x), budget).holds), None)):
                 return None
             found.add(move)

@@ -29,17 +29,19 @@ _EFFORT = smt.EFFORT // 100
 _FALSE = core.Certain(False)
 
 
-class Emptiness(NamedTuple):
-    verdict: str
+class Vacuity(NamedTuple):
+    """Why a proved claim is about no table."""
+
+    verdict: str  # "vacuous"; or "valid", if the premises themselves contradict each other
     reason: str
 
 
-def is_possible(claim: Claim) -> bool:
+def may_be_vacuous(claim: Claim) -> bool:
     """Whether a claim is of a kind that can be vacuous."""
     return bool(claim.find(core.Test)) and (claim.equivalence or claim.conclusion != _FALSE)
 
 
-def emptiness(claim: Claim, kinds: Kinds, proof: Proof) -> Emptiness | None:
+def find_vacuity(claim: Claim, kinds: Kinds, proof: Proof) -> Vacuity | None:
     """What to say of a proved claim if it is about no table. None if it is about some, or that is not known."""
     tests, budget = claim.find(core.Test), kinds.budget
     premises = () if claim.equivalence or claim.strictly else claim.premises
@@ -65,15 +67,15 @@ def emptiness(claim: Claim, kinds: Kinds, proof: Proof) -> Emptiness | None:
     if not tests or _is_impossible(alone, budget):
         return _contradiction(given, undefined)
     if undefined:
-        return Emptiness("vacuous", f"`{undefined[0].written}` is defined on no table, so the claim says nothing")
-    return Emptiness("vacuous", "no table that meets the premises has all the tests defined, so the claim says nothing")
+        return Vacuity("vacuous", f"`{undefined[0].written}` is defined on no table, so the claim says nothing")
+    return Vacuity("vacuous", "no table that meets the premises has all the tests defined, so the claim says nothing")
 
 
-def _contradiction(given: Claim, undefined: list[core.Test] | None = None) -> Emptiness:
+def _contradiction(given: Claim, undefined: list[core.Test] | None = None) -> Vacuity:
     who = " and ".join(["the premises"] * bool(given.premises) + ["the axioms"] * bool(given.axioms))
     cause = [test for test in undefined or () if any(test in find(x, core.Test) for x in given.premises)]
     why = f", as `{cause[0].written}` is defined on no table" if cause else ""
-    return Emptiness("valid", f"{who} contradict each other{why}; so anything follows from them")
+    return Vacuity("valid", f"{who} contradict each other{why}; so anything follows from them")
 
 
 def _is_never_defined(test: core.Test, claim: Claim, budget: Budget) -> bool:

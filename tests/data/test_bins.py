@@ -95,3 +95,11 @@ def test_expect_adds_absent_items_but_not_absent_columns():
 
 def test_expect_is_still_a_name(wages):
     assert wages.eval("let expect = count(R) > 0; expect and expect").lower == 1
+
+
+@pytest.mark.parametrize("values", [[0.3, 0.1 + 0.2], [0.0, 5e-324], [2**62, 2**62 + 3]])
+def test_bins_that_are_narrower_than_a_float_s_digits_have_different_names(values):
+    model = pltr.Model(R={"x": values})
+    model.run("derive R.band = cut(x, bins = 3)")
+    band = model.scope.relations["R"].columns["band"]
+    assert len(set(band.domain.categories)) == len(band.domain.categories) and band.values[0] < band.values[1]

@@ -111,7 +111,7 @@ def test_a_proof_is_not_called_valid_if_time_runs_out_before_vacuity_is_settled(
     def too_slow(*_):
         raise OutOfTime
 
-    monkeypatch.setattr(vacuity, "emptiness", too_slow)
+    monkeypatch.setattr(vacuity, "find_vacuity", too_slow)
     verdict = pltr.Model().check("|= R(x > 5 and x < 3)[x] >[welch] R[x]")
     assert verdict.verdict == "unknown" and "whether it is vacuous" in verdict.reason
 

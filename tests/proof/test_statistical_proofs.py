@@ -54,7 +54,7 @@ def test_the_facts_of_a_table_are_never_contradictory(topic):
         ("R{A ~[phi > 0] B} |= R{A ~[phi <= yule_q] B}", set()),
         ("xs >[z] ys, ys >[z] zs |= xs >[z] zs at 0.95", {laws.STUDENT}),
         ("xs >[t, delta = 1] ys |= xs >[t] ys", {laws.STUDENT}),
-        ("xs >[ks, delta = 1] ys |= xs >[ks] ys", {laws.MONOTONE_RANKS}),
+        ("xs >[ks, delta = 1] ys |= xs >[ks] ys", {laws.KS_MONOTONE_IN_DELTA}),
     ],
 )
 def test_a_proof_assumes_only_the_trusted_laws_that_it_needs(claim, assumes):

@@ -44,7 +44,9 @@ SAME_SAMPLES = "a test has one value on the same samples"
 UNORDERED = "a test with no direction does not depend on the order of its samples"
 MIRROR = "the p-values of opposite alternatives sum to 1, or to at least 1 if the statistic is discrete"
 TWO_SIDES = "a two-sided p-value is twice the lesser one-sided one"
-MONOTONE_RANKS = "the Kolmogorov-Smirnov distance does not grow with delta, and its p-value falls with the distance"
+KS_MONOTONE_IN_DELTA = (
+    "the Kolmogorov-Smirnov distance does not grow with delta, and its p-value falls with the distance"
+)
 SNEDECOR = "the F tail falls as the ratio grows; at the ratio 1 it is from 0.3 to 0.7, and 1/2 for equal sizes"
 SNEDECOR_CHAIN = "from the level 0.85 up, a critical value of F is at most the product of those through a third sample"
 WELCH_CHAIN = "Welch's margins obey the triangle inequality for large enough samples (by interval branch and bound)"
@@ -52,7 +54,7 @@ WELCH_CHAIN = "Welch's margins obey the triangle inequality for large enough sam
 TRUSTED = frozenset({
     MONOTONE_FUNCTIONS, TANGENTS, LOG_OF_PRODUCT, GIBBS, CAUCHY_SCHWARZ, EXACT_VALUES,
     MONOTONE_TAILS, OPPOSITE_TAILS, MEDIAN_OF_COUNTS, FISHER_SYMMETRY, F_PROPERTY, TAIL_BOUNDS,
-    STUDENT, SAME_SAMPLES, UNORDERED, MIRROR, TWO_SIDES, MONOTONE_RANKS, SNEDECOR, SNEDECOR_CHAIN, WELCH_CHAIN,
+    STUDENT, SAME_SAMPLES, UNORDERED, MIRROR, TWO_SIDES, KS_MONOTONE_IN_DELTA, SNEDECOR, SNEDECOR_CHAIN, WELCH_CHAIN,
 })  # fmt: skip
 
 _OF_TAILS = MONOTONE_TAILS, OPPOSITE_TAILS, MEDIAN_OF_COUNTS

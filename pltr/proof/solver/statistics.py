@@ -38,7 +38,7 @@ _COMPARISONS = Design.TWO_SAMPLES, Design.PAIRED
 _SEPARATOR = "\0"  # between the attributes of a sample that has several
 
 
-class Hypothesis(NamedTuple):
+class UseOfTest(NamedTuple):
     """One use of a test: that the first sample less the second is on a side of delta."""
 
     predicate: Predicate
@@ -47,7 +47,7 @@ class Hypothesis(NamedTuple):
     delta: Number
 
     @property
-    def opposite(self) -> Hypothesis:
+    def opposite(self) -> UseOfTest:
         if self.predicate.design in _COMPARISONS:
             return self._replace(samples=self.samples[::-1], delta=-self.delta)
         return self._replace(side="less" if self.side == "greater" else "greater")
@@ -94,7 +94,7 @@ class Statistics:
         # An equal node from a cache may have the schema of another model, so the claim's own nodes are read now.
         self._aggregated = {x: self._sample(with_values(x.term), x.term) for x in claim.find(core.Aggregate)}
         self.means, self.variances = Means(self.aggregates, lowering.functions), Variances(self.aggregates)
-        self.p_values: dict[Hypothesis, Number] = {}
+        self.p_values: dict[UseOfTest, Number] = {}
 
     def _sample(self, rows: core.Term, term: core.Term) -> Sample:
         return Sample(self._blocks_of[rows], _SEPARATOR.join(term.schema))
@@ -115,12 +115,12 @@ class Statistics:
         self.lowering.exact = False
         samples = tuple(self._sample(rows, term) for rows, term in zip(samples_of(test), test.samples, strict=True))
         self.lowering.script.require(both(*(self.aggregates.size(x) >= test.predicate.least for x in samples)))
-        p = self._p(Hypothesis(test.predicate, samples, test.hypothesis.side, self.lowering.number(delta)))
+        p = self._p(UseOfTest(test.predicate, samples, test.hypothesis.side, self.lowering.number(delta)))
         named = self.lowering.declare("Real")
         self.lowering.script.require(p.equals(self.lowering.number(Ratio.of(named))))
         return named
 
-    def _p(self, hypothesis: Hypothesis) -> Number:
+    def _p(self, hypothesis: UseOfTest) -> Number:
         if hypothesis not in self.p_values:
             predicate, samples, side, delta = hypothesis
             distribution = predicate.laws.distribution if side == "greater" else None
@@ -151,7 +151,7 @@ class Statistics:
         self.lowering.script.require(has_margins(cells))
         return self.lowering.functions.apply("chi2_tail", [statistic])
 
-    def _state_own_laws(self, hypothesis: Hypothesis, p: Number) -> None:
+    def _state_own_laws(self, hypothesis: UseOfTest, p: Number) -> None:
         known = hypothesis.predicate.laws
         if hypothesis.side == "two-sided" and known.doubles:
             greater = hypothesis._replace(side="greater")
@@ -161,7 +161,7 @@ class Statistics:
             total = p + self._p(hypothesis.opposite)
             self.lowering.law(laws.MIRROR, total.equals(1) if known.mirror == "exact" else total >= 1)
 
-    def _pair_laws(self, one: Hypothesis, other: Hypothesis) -> Iterator[tuple[str, str]]:
+    def _pair_laws(self, one: UseOfTest, other: UseOfTest) -> Iterator[tuple[str, str]]:
         """What holds between two uses of one test with the same side, where their samples have the same rows."""
         p, q, known = self.p_values[one], self.p_values[other], one.predicate.laws
         same = self._same_samples(one.samples, other.samples)
@@ -170,7 +170,7 @@ class Statistics:
             implies(both(same, one.delta.equals(other.delta)), p.equals(q)),
         )
         if known.monotone and one.side == "greater":
-            yield laws.MONOTONE_RANKS, implies(both(same, one.delta <= other.delta), p <= q)
+            yield laws.KS_MONOTONE_IN_DELTA, implies(both(same, one.delta <= other.delta), p <= q)
         if (
             known.symmetric
             and not one.is_unfolded
