@@ -28,6 +28,7 @@ class Exploration(Rules):
     """The findings of `explore`: a rule set that prints as sentences. Its columns count the held-out rows."""
 
     search: str = ""  # the statements after `load`; there are none once the rules are judged on another table
+    found: int = 0  # the number of findings, of which a filter may have left fewer
     target: str | None = None
     screened_out: Mapping[str, str] = field(default_factory=dict)  # the columns that were left out, and why
 
@@ -64,9 +65,10 @@ class Exploration(Rules):
     def _findings(self) -> Iterator[Block]:
         about, row = f" about {self.target}" if self.target else "", "basket" if self.of_baskets else "row"
         searched = f"{counted(self.mined_rows or 0, row)} were searched, and {self.rows or 0:,} were held out."
-        if len(self):
+        if self.found:
             confirmed = sum(is_confirmed(self, k) for k in range(len(self)))
-            yield Heading(f"{counted(len(self), 'finding')}{about}, {confirmed} confirmed")
+            some = f"{len(self)} of the " * (len(self) < self.found)
+            yield Heading(f"{some}{counted(self.found, 'finding')}{about}, {confirmed} confirmed")
             summary = f"{searched} The findings are associations, and need not be causes."
         else:
             yield Heading(f"Nothing stands out{about}")
@@ -104,5 +106,5 @@ def explore_model(model: Model, target: str | None, progress: Progress | None = 
     search = script.search_for(relation, target, left_out)
     (rules,) = model.run(search, progress=progress)
     assert isinstance(rules, Rules)
-    found = Exploration.of(rules, search=search, target=target, screened_out=left_out)
+    found = Exploration.of(rules, search=search, found=len(rules), target=target, screened_out=left_out)
     return found.made_in(model.scope)

@@ -38,14 +38,14 @@ def _of_means(held_out: RuleSet, found: RuleSet, target: str) -> list[tuple[str,
     texts, limits, sentences = labels(found), interval(found, "estimate", 0.95), []
     means = [rules.columns[name].tolist() for rules in (found, held_out) for name in ("mean", "mean2")]
     for k, (mean, others, again, others_again) in enumerate(zip(*means, strict=True)):
-        sign = 1 if mean > others else -1
+        sign, gap = 1 if mean > others else -1, abs(mean - others)
         low, high = sorted(sign * float(limit[k]) for limit in limits)
         finding = (
             f"The {counted(int(found.columns['n1'][k]), 'row')} with {texts['?when'][k]} have a mean {target} of "
-            f"{spelt(mean)}, against {spelt(others)} for the others. That is {spelt(abs(mean - others))} "
+            f"{spelt(mean, gap)}, against {spelt(others, gap)} for the others. That is {spelt(gap)} "
             f"{'higher' if sign > 0 else 'lower'} (95% interval {spelt(low)} to {spelt(high)}); {_p(found, k)}."
         )
-        figures = f"{spelt(again)} against {spelt(others_again)}"
+        figures = f"{spelt(again, gap)} against {spelt(others_again, gap)}"
         sentences.append((finding, _check(held_out, k, sign * (again - others_again), figures)))
     return sentences
 

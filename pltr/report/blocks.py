@@ -74,8 +74,8 @@ class Picture(NamedTuple):
 Block = Heading | Line | Paragraph | Code | Grid | Picture
 
 
-def spelt(value: Any) -> str:
-    """A cell or a figure, with four significant digits."""
+def spelt(value: Any, gap: float = math.inf) -> str:
+    """A cell or a figure, with four significant digits; or with more, if those would hide a `gap` to another one."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "–"
     if isinstance(value, bool):
@@ -83,6 +83,8 @@ def spelt(value: Any) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     if isinstance(value, float):
+        if 1e-12 * abs(value) < gap < min(abs(value) / 100, 10):
+            return f"{value:,.{1 - math.floor(math.log10(gap))}f}"
         return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
     return value
 

@@ -50,6 +50,7 @@ _PLAIN_FIELDS = (
     "dated",
     "rows",
     "mined_rows",
+    "searched_sizes",
     "has_missing_values",
     "of_baskets",
     "of_itemsets",

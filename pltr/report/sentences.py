@@ -90,10 +90,14 @@ class _Speaker:
 
     def itemset(self, k: int, term: Node) -> str:
         count, items = self.numbers["count"][k], self.conditions(k, *self.term(term)[2])
-        if self.rules.rows is None or not (whole := self.rules.rows - self.numbers.get("unknown", {k: 0})[k]):
+        if not (whole := self.rules.rows):
             return self.count(k, term, "count")
         share = _percent(count / whole) + self.interval(k, "support", is_share=True)
-        return f"Of the {self.rows(whole)}, {count:,} {'has' if count == 1 else 'have'} {items}: {share}."
+        if self.rules.has_missing_values and self.rules.scope.settings.missing.has_unknown_rows:
+            verb = "is known to have" if count == 1 else "are known to have"
+        else:
+            verb = "has" if count == 1 else "have"
+        return f"Of the {self.rows(whole)}, {count:,} {verb} {items}: {share}."
 
     def count(self, k: int, term: Node, column: str) -> str:
         count = self.numbers[column][k]
@@ -197,7 +201,12 @@ class _Speaker:
             return "undefined"
         if column.endswith("_p") and not value:
             return "below 1e-300"
-        return dates.spell(value) if column in self.rules.dated else blocks.spelt(value)
+        return dates.spell(value) if column in self.rules.dated else blocks.spelt(value, self.width(k, column))
+
+    def width(self, k: int, column: str) -> float:
+        """The width of the interval of a mean or an estimate, which says how many digits are worth showing."""
+        limits = self.limits(column) if column.startswith(("mean", "estimate")) else None
+        return math.inf if limits is None else limits[1][k] - limits[0][k]
 
     def p_values(self, k: int) -> str:
         p, adjusted = self.numbers["p_value"][k], self.numbers["adjusted_p"][k]
@@ -209,7 +218,9 @@ class _Speaker:
     def interval(self, k: int, measure: str, is_share: bool = False) -> str:
         if (limits := self.limits(measure)) is None or math.isnan(limits[0][k]):
             return ""
-        low, high = (_percent(each[k]) if is_share else blocks.spelt(each[k]) for each in limits)
+        low, high = (
+            _percent(each[k]) if is_share else blocks.spelt(each[k], self.width(k, measure)) for each in limits
+        )
         return f" ({100 * self.confidence:g}% interval {low} to {high})"
 
     def _limits(self, measure: str) -> list[list[float]] | None:

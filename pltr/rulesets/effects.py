@@ -19,11 +19,16 @@ _NO_EFFECT = {"ratio of variances": 1.0, "chance of the greater value": 0.5}
 """The estimates that are not 0 where there is no effect."""
 
 
-def directions(test: Predicate | None, estimates: Values) -> NDArray[np.float64]:
-    """1 where the first sample is the higher or a correlation is positive, -1 for the reverse, and otherwise 0."""
-    if test is None or not test.directional or test.design in (Design.ONE_SAMPLE, Design.CALL):
+def directions(test: Predicate | None, estimates: Values, delta: float | None = None) -> NDArray[np.float64]:
+    """1 where the first sample is the higher or a correlation is positive, -1 for the reverse, and otherwise 0.
+
+    `delta` is what the test compares the estimate with. One sample has no direction without it.
+    """
+    if test is None or not test.directional or test.design is Design.CALL:
         return np.zeros(len(estimates))
-    return np.nan_to_num(np.sign(estimates - _NO_EFFECT.get(test.estimate, 0)))
+    if test.design is Design.ONE_SAMPLE and delta is None:
+        return np.zeros(len(estimates))
+    return np.nan_to_num(np.sign(estimates - _NO_EFFECT.get(test.estimate, delta or 0)))
 
 
 def group_means(rules: RuleSet) -> NDArray[np.float64] | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -17,7 +17,8 @@ from pltr.search.significance import adjustment, correct
 from pltr.search.table import Columns, Role
 from pltr.semantics import core
 from pltr.semantics.scope import Scope
-from pltr.symbols.expressions import MIRRORED, Apply, Cell, Comparison, Constant, Expression
+from pltr.symbols import arithmetic
+from pltr.symbols.expressions import MIRRORED, Apply, Cell, Comparison, Constant, Expression, Iff, Not
 from pltr.trees import find, rewrite
 
 
@@ -26,24 +27,26 @@ def evaluated(rules: RuleSet, scope: Scope, description: str) -> RuleSet:
     before = rules.as_mined() if rules.judged_on else rules
     query = next(judging.batches(rules.formulas.take(np.arange(min(1, len(rules)))), scope))[1].query
     rows = query.relation.size if query.has_one_relation else None
-    scale = Fraction(rows, before.rows) if rows and before.rows and rows < before.rows else Fraction(1)
+    searched = rules.searched_sizes or ({query.relation_name: before.rows} if before.rows else {})
+    is_smaller = any(scope.relations[name].size < size for name, size in searched.items())
     with_missing_values = []
 
     def parts() -> Iterator[tuple[Positions, Columns]]:
-        for positions, candidates in judging.batches(rules.formulas, scope, mixed=scale == 1):
+        for positions, candidates in judging.batches(rules.formulas, scope, mixed=not is_smaller):
             with_missing_values.append(judging.has_missing_values(candidates.query))
-            yield positions, _columns(candidates, scale)
+            yield positions, _columns(candidates, searched if is_smaller else {})
 
     columns = judging.gathered(len(rules), parts())
     if "p_value" in columns:
         columns |= _corrected(columns, query.options.correction, correct.alpha(query))
     test = next((each.predicate for each in find(query.formula, core.Test)), None)
     if "estimate" in columns:  # a two-sided test does not confirm a finding whose effect has turned round
-        is_one_sided = find(query.formula, core.Test)[0].hypothesis.side != "two-sided"
-        ways = [effects.directions(test, each["estimate"]) for each in (columns, before.columns)]
-        columns |= Columns(
-            {"holds": columns["holds"] & ((ways[0] * ways[1] >= 0) | is_one_sided)}, {"holds": Role.TRUTH}
+        hypothesis = find(query.formula, core.Test)[0].hypothesis
+        now, then = (
+            effects.directions(test, x["estimate"], float(hypothesis.delta)) for x in (columns, before.columns)
         )
+        holds = columns["holds"] & ((now * then >= 0) | (hypothesis.side != "two-sided"))
+        columns |= Columns({"holds": holds}, {"holds": Role.TRUTH})
     roles = {MINED + name: role for name, role in before.columns.roles.items()}
     shown, dated = ([name for name in each if not name.startswith(MINED)] for each in (rules.shown, rules.dated))
     return replace(
@@ -70,27 +73,48 @@ def _evaluated_later(deferred: Deferred[RuleSet], scope: Scope, description: str
     return evaluated(deferred.value, scope, description)
 
 
-def _columns(candidates: Candidates, scale: Fraction) -> Columns:
+def _columns(candidates: Candidates, searched: Mapping[str, int]) -> Columns:
     """A smaller table cannot be expected to reach a least count, so for `holds` and `open` it shrinks in proportion."""
     columns = judging.columns(candidates)
     lower, upper = columns["lower"], columns["upper"]
-    if scale < 1:
-        formula = rewrite(candidates.variant.formula, partial(_scaled, scale))
+    if searched:
+        formula = _with_scaled_counts(candidates.variant.formula, searched, candidates.query.scope)
         value = judging.truth(candidates, columns, formula)
         lower, upper = value.lower, value.upper
     is_open = (lower == 0) & (upper == 1) & (columns.get("p_value", 0) != 1)
     return columns | Columns.of(dict.fromkeys(("holds", "open"), Role.TRUTH), [lower > 0, is_open])
 
 
-def _scaled(scale: Fraction, part: object) -> Comparison | None:
-    if isinstance(part, Comparison):
-        for sign, count, least in (
-            (part.operator, part.left, part.right),
-            (MIRRORED[part.operator], part.right, part.left),
+def _with_scaled_counts(formula: core.Formula, searched: Mapping[str, int], scope: Scope) -> core.Formula:
+    """Each least count shrinks as the relations of its atom have shrunk since the search."""
+
+    def scaled(part: object, scale: Fraction | None = None, negated: bool = False) -> object:
+        match part:
+            case core.Rule() | core.Plain() if scale is None:
+                names = [base.name for base in find(part, core.Base)]
+                now, then = sum(scope.relations[x].size for x in names), sum(searched[x] for x in names)
+                scale = Fraction(now, then) if 0 < now < then else Fraction(1)
+                return rewrite(part, partial(scaled, scale=scale, negated=negated))
+            case core.Negation(operand) | Not(operand):
+                return replace(part, operand=rewrite(operand, partial(scaled, scale=scale, negated=not negated)))
+            case Comparison() if scale is not None:
+                return _scaled_least_count(part, scale, negated)
+        return part if isinstance(part, Iff | core.Term) else None
+
+    return rewrite(formula, scaled)
+
+
+def _scaled_least_count(comparison: Comparison, scale: Fraction, negated: bool) -> Comparison:
+    """Under a negation, it is `a < 20` that asks for a least count."""
+    sign, left, right = comparison.operator, comparison.left, comparison.right
+    for own_sign, count, limit in (sign, left, right), (MIRRORED[sign], right, left):
+        if (
+            own_sign[0] == ("<" if negated else ">")
+            and _is_count(count)
+            and (least := arithmetic.exact(limit)) is not None
         ):
-            if sign[0] == ">" and _is_count(count) and isinstance(least, Constant):
-                return Comparison(sign, count, Constant(least.value * scale))
-    return None
+            return Comparison(own_sign, count, Constant(least * scale))
+    return comparison
 
 
 def _is_count(quantity: Expression) -> bool:

@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pltr.data.baskets import Baskets
+from pltr.data.reading.frames import is_missing
 from pltr.errors import MeaningError
 from pltr.rulesets import coverage, tables
 from pltr.rulesets.cedents import parsed
 from pltr.rulesets.declarations import attributes_in
 from pltr.rulesets.outline import conjuncts, outline
 from pltr.rulesets.ruleset import RuleSet
+from pltr.semantics.resolve.conditions import resolve_condition
+from pltr.symbols.missing import Missing
 from pltr.syntax import nodes
 from pltr.syntax.nodes import Node
 
@@ -29,12 +32,14 @@ def recommend(rules: RuleSet, basket: Iterable[str] | Mapping[str, object], top:
         raise MeaningError(f"`top` takes a number of items, 0 or more, and not {top!r}")
     if isinstance(basket, str) or not isinstance(basket, Iterable):
         raise MeaningError("a basket is a list of items", hint=f"write `[{basket!r}]`")
-    basket = basket if isinstance(basket, Mapping) else list(dict.fromkeys(map(str, basket)))
-    ranked = _firing(rules, basket).sort(by)
+    if not rules.of_itemsets and not outline(rules.formulas.template(0), rules.scope).tables:
+        raise MeaningError("only rules with a succedent, and itemsets, can recommend anything")
+    row = _Row(rules, basket)
+    ranked = _firing(rules, row).sort(by)
     best: dict[str, int] = {}
     for position, items in enumerate(_offers(ranked)):
         for item in items:
-            if (name := _as_item(item, basket)) is not None:
+            if (name := row.as_item(item)) is not None:
                 best.setdefault(name, position)
         if len(best) >= top:
             break
@@ -42,25 +47,51 @@ def recommend(rules: RuleSet, basket: Iterable[str] | Mapping[str, object], top:
     return chosen.insert_column(0, pl.Series("item", list(best)[:top], pl.String))
 
 
-def _firing(rules: RuleSet, basket: list[str] | Mapping[str, object]) -> RuleSet:
-    """The rules whose antecedent the basket has; or the itemsets of which it has some items, and all but one."""
-    if rules.of_itemsets:
-        [(texts, members, cedent)] = rules.formulas.conjuncts.values()
-        is_lacking = np.array([_as_item(parsed(text), basket) is not None for text in texts] + [False])
-        is_held = np.array([_is_held(parsed(text), basket) for text in texts] + [False])
-        lacking, held = is_lacking[members].sum(axis=1), is_held[members].sum(axis=1)
-        return rules.take(((lacking == 1) & (held > 0) & (held + 1 == (members >= 0).sum(axis=1)))[cedent])
-    if not outline(rules.formulas.template(0), rules.scope).tables:
-        raise MeaningError("only rules with a succedent, and itemsets, can recommend anything")
-    row: object
-    if isinstance(basket, Mapping):
-        row = {name: [value] for name, value in basket.items()}
-    else:
-        row = Baskets(basket, np.array([0, len(basket)]), np.arange(len(basket), dtype=np.int32))
-    table = tables.prepared(rules, row, {}, in_part=True)
-    if isinstance(basket, Mapping):
-        table = table._replace(absent={})  # what the row does not give is missing, so no rule fires on it
-    return rules.take(coverage.covers(rules, table)[0])
+class _Row:
+    """One basket, or one row of a table, with the attributes that the rules derive from it."""
+
+    def __init__(self, rules: RuleSet, basket: Iterable[str] | Mapping[str, object]) -> None:
+        if isinstance(basket, Mapping):
+            self._given = {name: value for name, value in basket.items() if not is_missing(value)}
+            columns = {name: [value] for name, value in self._given.items()} or {"nothing": [0]}
+            # What the row does not give is missing, so no rule fires on it.
+            self.table = tables.prepared(rules, columns, {}, in_part=True)._replace(absent={})
+        else:
+            self._given = dict.fromkeys(map(str, basket), True)
+            offsets, members = np.array([0, len(self._given)]), np.arange(len(self._given), dtype=np.int32)
+            self.table = tables.prepared(rules, Baskets(list(self._given), offsets, members), {}, in_part=True)
+        self._scope = self.table.scope.with_missing(Missing.SECURED)
+        ((self._name, self._relation),) = self._scope.relations.items()
+
+    def has(self, conjunct: Node) -> bool:
+        """Whether a condition is surely true of the row."""
+        condition = resolve_condition(conjunct, self._relation.schema, self._scope)
+        return bool(self._scope.database.cards(condition, self._name).sure.any())
+
+    def as_item(self, conjunct: Node) -> str | None:
+        """The text of a conjunct that the row says nothing about, or None. A negation recommends nothing."""
+        if not isinstance(conjunct, nodes.Name | nodes.Compare):
+            return None
+        if any(self._settles(name, isinstance(conjunct, nodes.Name)) for name in attributes_in(conjunct)):
+            return None
+        return conjunct.name if isinstance(conjunct, nodes.Name) else str(conjunct)
+
+    def _settles(self, name: str, is_item: bool) -> bool:
+        """An item whose value is false, or 0, is merely not in the basket yet."""
+        if sources := self._relation.sources.get(name):
+            return self._relation.x_card(name) is None and any(source in self._given for source in sources)
+        return name in self._given and (not is_item or bool(self._given[name]))
+
+
+def _firing(rules: RuleSet, row: _Row) -> RuleSet:
+    """The rules whose antecedent the row has; or the itemsets of which it has some items, and all but one."""
+    if not rules.of_itemsets:
+        return rules.take(coverage.covers(rules, row.table)[0])
+    [(texts, members, cedent)] = rules.formulas.conjuncts.values()
+    is_lacking = np.array([row.as_item(parsed(text)) is not None for text in texts] + [False])
+    is_held = np.array([row.has(parsed(text)) for text in texts] + [False])
+    lacking, held = is_lacking[members].sum(axis=1), is_held[members].sum(axis=1)
+    return rules.take(((lacking == 1) & (held > 0) & (held + 1 == (members >= 0).sum(axis=1)))[cedent])
 
 
 def _offers(rules: RuleSet) -> Iterator[list[Node]]:
@@ -75,29 +106,3 @@ def _offers(rules: RuleSet) -> Iterator[list[Node]]:
             else:
                 found.append(part)
         yield found
-
-
-def _as_item(conjunct: Node, basket: list[str] | Mapping[str, object]) -> str | None:
-    """The text of a conjunct that the basket says nothing about, or None. A negation recommends nothing."""
-    names = set(attributes_in(conjunct))
-    if isinstance(basket, Mapping):
-        is_given = any(_is_given(basket.get(name), conjunct) for name in names)
-    else:
-        is_given = not names.isdisjoint(basket)
-    if is_given or not isinstance(conjunct, nodes.Name | nodes.Compare):
-        return None
-    return conjunct.name if isinstance(conjunct, nodes.Name) else str(conjunct)
-
-
-def _is_given(value: object, conjunct: Node) -> bool:
-    """An item whose value is false, or 0, is not in the basket."""
-    return value is not None and (bool(value) or not isinstance(conjunct, nodes.Name))
-
-
-def _is_held(conjunct: Node, basket: list[str] | Mapping[str, object]) -> bool:
-    match conjunct:
-        case nodes.Name(name):
-            return bool(basket.get(name)) if isinstance(basket, Mapping) else name in basket
-        case nodes.Compare("=", nodes.Name(name), nodes.Text(category)) if isinstance(basket, Mapping):
-            return basket.get(name) == category
-    return False

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pltr import forks
 from pltr.data import dates
 from pltr.errors import MeaningError
-from pltr.rulesets.formulas import Formulas
+from pltr.rulesets.formulas import Formulas, Mined
 from pltr.search import measures
 from pltr.search.fillings import Positions
 from pltr.search.ranking import best_first, merits
@@ -92,6 +92,7 @@ class RuleSet:
     test: Predicate | None = None  # the first test of the formula
     rows: int | None = None  # how many rows the table has, or None if that is not known
     mined_rows: int | None = None  # how many were searched, if the columns count other rows
+    searched_sizes: Mapping[str, int] = field(default_factory=dict)  # the rows that were searched, in each relation
     has_missing_values: bool = False  # whether an attribute that the rules may read has some
     of_baskets: bool = False  # whether the rows are baskets
     of_itemsets: bool = False  # whether the rules are itemsets, whose `support` is their share of the rows
@@ -151,7 +152,7 @@ class RuleSet:
                 values = np.ones(len(self))
             elif name == "support" and self.of_itemsets and self.rows is not None:
                 with np.errstate(all="ignore"):
-                    values = self.columns["count"] / self.known_rows
+                    values = self.columns["count"] / self.rows
             elif name.startswith(MINED) and self.judged_on and not self._is_users(name):
                 values = self.as_mined().measure(str(nodes.Name(name.removeprefix(MINED))))
             else:
@@ -169,16 +170,15 @@ class RuleSet:
     def _is_users(self, name: str) -> bool:
         return measures.is_users_measure(name, self.columns, self.scope)
 
-    @property
-    def known_rows(self) -> NDArray[np.int64]:
-        """For each itemset, the rows of which it is known whether they have it."""
-        return np.full(len(self), self.rows or 0) - self.columns.get("unknown", 0)
-
     def as_mined(self) -> Self:
-        """Rules that were evaluated on another table, with the columns that the search gave them."""
+        """Rules that were evaluated on another table, with the columns and the rows that the search had.
+
+        A file does not keep those rows.
+        """
         roles = {name.removeprefix(MINED): role for name, role in self.columns.roles.items() if name.startswith(MINED)}
         columns = Columns.of(roles, [self.columns[MINED + name] for name in roles])
-        return replace(self, columns=columns, judged_on=None, rows=self.mined_rows, mined_rows=None)
+        scope = self.formulas.query.scope if isinstance(self.formulas, Mined) else replace(self.scope, relations={})
+        return replace(self, columns=columns, scope=scope, judged_on=None, rows=self.mined_rows, mined_rows=None)
 
     # Order
 

@@ -55,7 +55,8 @@ def run(search: PreparedSearch, client: Client | None = None, progress: Progress
     rules = _mined(search, client, progress)
     if (held_out := search.held_out) is None:
         return rules
-    return replace(evaluated(rules, held_out.scope, held_out.description), held_out=held_out.positions)
+    checked = evaluated(rules, held_out.scope, held_out.description)
+    return replace(checked, held_out=held_out.positions, explained=rules.explained)
 
 
 def _mined(search: PreparedSearch, client: Client | None, progress: Progress | None) -> RuleSet:
@@ -99,6 +100,7 @@ def _of_table(query: Query, found: RuleTable) -> RuleSet:
         dated=_dated_columns(query, found),
         test=next((test.predicate for test in find(formula, core.Test)), None),
         rows=query.relation.size if query.has_one_relation else None,
+        searched_sizes={x.name: query.scope.relations[x.name].size for x in find(formula, core.Base)},
         of_baskets=query.has_one_relation and isinstance(query.relation, Baskets),
         has_missing_values=judging.has_missing_values(query),
         of_itemsets=of_itemsets,

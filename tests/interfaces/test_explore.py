@@ -111,3 +111,9 @@ def test_odd_names_and_values_stay_text():
     found = pltr.explore(odd, target="<i>and</i>")
     assert len(found) and "<i>" not in found._repr_html_()
     assert len(pltr.Model(R=odd).run(found.script)[0]) == len(found)
+
+
+def test_findings_that_were_filtered_away_are_not_reported_as_nothing(wages_path):
+    found = pltr.explore(wages_path, target="wage")
+    shown = repr(found.filter("n1 > 1000"))
+    assert f"0 of the {len(found)} findings about wage" in shown and "Nothing stands out" not in shown

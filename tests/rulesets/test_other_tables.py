@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -198,3 +199,64 @@ def test_rules_are_judged_alike_in_any_number_of_batches(model, query, table, mo
     in_batches = rules.evaluate(table(1)).to_json()
     assert (rules.covers(table(1)) == covers).all()
     assert all(one == pytest.approx(other) for one, other in zip(in_batches["rules"], whole["rules"], strict=True))
+
+
+def test_the_interval_of_a_mined_mean_is_that_of_the_searched_rows(table, tmp_path):
+    data = table(0, gaps=0)
+    rules = pltr.Model(R=data).mine("mean(R(?c)[y]) > -9 where ?c = g")
+    stretched = rules.evaluate(data | {"y": [100 * y for y in data["y"]]})
+    assert np.array(stretched.interval("mined_mean")) == pytest.approx(np.array(rules.interval("mean")))
+    rules.export(tmp_path / "rules.parquet")
+    with pytest.raises(pltr.MeaningError, match="no rows"):
+        pltr.load_rules(tmp_path / "rules.parquet").evaluate(data).interval("mined_mean")
+
+
+@pytest.mark.parametrize("test", ["!=[t] 9", "!=[wilcoxon] 9", "!=[welch, delta = 9] R[zero]"])
+def test_a_two_sided_test_does_not_hold_on_the_other_side_of_its_hypothesis(test):
+    noise = np.random.default_rng(0).normal(size=(2, 200))
+    above, below = ({"g": ["u", "v"] * 100, "y": level + noise[0], "zero": noise[1]} for level in (10, 8))
+    rules = pltr.Model(R=above).mine(f"R(?c)[y] {test} where ?c = g")
+    assert [[rule.holds for rule in rules.evaluate(x)] for x in (above, below)] == [[True, True], [False, False]]
+
+
+@pytest.mark.parametrize(
+    ("formula", "holds"),
+    [
+        ("R{?c ~[a >= 5 * 10] true}", True),
+        ("R{?c ~[not a < 50] true}", True),
+        ("not count(R(?c)) < 50", True),
+        ("not count(R(?c)) >= 60 and count(R(?c)) >= 50", True),
+        ("count(R(?c)) >= 50 and count(S(?c)) >= 50", True),
+        ("count(R(?c)) >= 50 and count(R(?c and first)) >= 30", False),
+    ],
+)
+def test_a_least_count_shrinks_however_it_is_written(formula, holds, tmp_path):
+    large = {"g": ["u", "v"] * 50, "first": [True] * 60 + [False] * 40}
+    small = {"g": ["u", "v"] * 40, "first": [True] * 40 + [False] * 40}
+    rules = pltr.Model(R=large, S=large).mine(f"{formula} where ?c = g")
+    rules.export(tmp_path / "rules.parquet")
+    for each in rules, pltr.load_rules(tmp_path / "rules.parquet"):
+        checked = each.evaluate({"R": small, "S": small} if "S(" in formula else small)
+        assert [rule.holds for rule in checked] == [holds, holds]
+
+
+def test_a_search_with_held_out_rows_keeps_the_rules_that_it_explains(wages):
+    query = "R{?x ~[founded_implication(0.7, 40)] ?y} where ?x = conj(*, length = 1..2), ?y = * with holdout = 0.3"
+    basis = wages.mine(query + ', only = "basis"')
+    assert len(basis.explained) > 0 and len(basis) + len(basis.explained) == len(wages.mine(query))
+
+
+def test_a_row_is_recommended_nothing_that_it_settles():
+    ages, married = [20, 30, 50, 60, 70, 55] * 10, ["no", "yes", "yes", "yes", "yes", "no"] * 10
+    model = pltr.Model(R={"age": ages, "married": married})
+    model.run("derive R.old = age > 40")
+    rules = model.mine("R{?x ~[confidence > 0.6] ?y} where ?x = married, ?y = old")
+
+    def items(rules, **row):
+        return rules.recommend(row)["item"].to_list()
+
+    assert items(rules, married="yes", age=20) == items(rules, married="yes", age=60) == items(rules) == []
+    for blank in None, np.nan, pd.NA:
+        assert items(rules, married="yes", age=blank) == ["old"]
+    itemsets = model.mine("count(R(?s)) >= 25 where ?s = conj(married, thresholds(age, at = [40]), length = 2)")
+    assert items(itemsets, age=65) == ['married = "yes"'] and items(itemsets, age=25) == []

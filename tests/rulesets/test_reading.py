@@ -157,3 +157,16 @@ def test_the_latest_date_of_a_group_is_shown_as_a_date(attribute):
     holes = "?c = g" + ", ?y in [day]" * (attribute == "?y")
     shown = repr(model.mine(f"max(R(?c)[{attribute}]) > 0 where {holes}"))
     assert "2024-03-09" in shown and "2023-07-02" in shown
+
+
+def test_an_itemset_s_sentence_says_if_only_the_known_rows_are_counted():
+    def sentence(values):
+        return pltr.Model(R={"x": values}).mine("count(R(?s)) >= 5 where ?s = conj(x)").sentences()[0]
+
+    assert sentence([True] * 30 + [False] * 70).startswith("Of the 100 rows, 30 have x: 30.0%")
+    assert sentence([True] * 30 + [False] * 10 + [None] * 60).startswith("Of the 100 rows, 30 are known to have x")
+
+
+def test_a_sentence_has_the_digits_that_tell_the_ends_of_an_interval_apart():
+    rules = pltr.Model(R={"g": ["u"] * 90, "year": [2007, 2008, 2009] * 30}).mine("mean(R(?c)[year]) > 0 where ?c = g")
+    assert "is 2,008.00 (95% interval 2,007.83 to 2,008.17)" in rules.sentences()[0]
