@@ -20,8 +20,8 @@ from pltr.syntax.nodes import Node
 from pltr.syntax.statements import Binding
 from pltr.trees import children, find, rewrite
 
-FEW_VARIANTS = 4
-"""So many variants are searched one by one."""
+VARIANTS_ONE_BY_ONE = 4
+"""Up to so many variants are not worth the rewriting."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ def with_literal_holes(query: Query) -> LiteralQuery | None:
     """The rewritten query, if there are many variants and it is sure to have the same rules."""
     variants, options, statement, scope = query.variants, query.options, query.statement, query.scope
     compares_rules = options.only or options.known or (options.by and find(options.by, nodes.Hole))
-    if len(variants) <= FEW_VARIANTS or variants.share_rows or compares_rules:
+    if len(variants) <= VARIANTS_ONE_BY_ONE or variants.share_rows or compares_rules or options.algorithm:
         return None
     if variants.change or not variants.are_alike or any(len(variants.barred_by(name)) > 1 for name in variants.names):
         return None

@@ -8,8 +8,9 @@ from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from pltr.errors import MeaningError
 from pltr.search import constraints, remainders
-from pltr.search.query import Query, Variant
+from pltr.search.query import Query, Variant, hole_places
 from pltr.search.ranking import is_p_value
 from pltr.search.table import Role, numbered
 from pltr.semantics import core
@@ -68,6 +69,7 @@ def _score(query: Query, variant: Variant) -> Column | None:
         if rows_left := remainders.restriction(variant.written, scope.exposed(query.statement.formula), scope):
             by = remainders.restricted(scope.exposed(by), rows_left, scope)  # as in a covering
         quantity = resolve_quantity(by, scope)
+        _check_ranking(query, quantity, by)
         is_loss = isinstance(quantity, core.Measured) and is_p_value(quantity.measure)
         return Column(Role.LOSS if is_loss else Role.SCORE, quantity)
     if query.has_p_values:
@@ -83,6 +85,18 @@ def _score(query: Query, variant: Variant) -> Column | None:
         if varying and not is_one_count and not isinstance(side, core.Aggregate):  # those have their columns
             return Column(Role.SCORE if is_lower_limit == bool(on_left) else Role.LOSS, side)
     return None
+
+
+def _check_ranking(query: Query, quantity: Expression, by: Node) -> None:
+    """The spaces and the strategy are chosen for the formula, so the ranking must fit its relations."""
+    for base in find(quantity, core.Base):
+        if base not in find(query.formula, core.Base):
+            hint = f"let the formula count its rows too, as in `and count({base.name}) > 0`"
+            raise MeaningError(f"`by` reads `{base.name}`, and the formula does not", by.span, hint)
+    for hole, schema in hole_places(quantity):
+        for name in query.literals.attributes_among(query.spaces[hole].literals):
+            if name not in schema:
+                raise MeaningError(f"in `by`, `?{hole}` stands where there is no attribute `{name}`", by.span)
 
 
 def _varying_quantities(side: Expression, variant: Variant) -> list[core.Quantity]:

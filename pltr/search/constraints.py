@@ -88,6 +88,10 @@ def covered_term(formula: core.Formula) -> core.Term:
     return next((term for term in terms if find(term, core.Hole)), terms[0])
 
 
+def tables_and_counts(formula: core.Formula) -> list[Counted]:
+    return [*find(formula, core.Table), *find(formula, core.Count)]
+
+
 def term_and_conditions(counted: Counted) -> tuple[core.Term, *tuple[Proposition, ...]]:
     """The term and, for a table, its antecedent and succedent. The cell `a` has the rows that are in them all."""
     return (counted.term,) if isinstance(counted, core.Count) else (counted.term, counted.antecedent, counted.succedent)

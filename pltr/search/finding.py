@@ -78,17 +78,19 @@ def _best(
     merit = ranking.merit(plan.ranking, column_roles(query), query.scope)
     only_improving = query.options.only == "improving"
 
-    def best_of(searches: Sequence[Search]) -> tuple[RuleTable, Collector]:
+    def best_of(searches: Sequence[Search], earlier: RuleTable) -> tuple[RuleTable, Collector]:
         # Whether a rule improves shows only beside the others, so the cutoff cannot rise during that search.
         collector = TopK(query, merit, None if only_improving else count, cutoff, avoided, estimates)
         rules = _run(searches, collector, runner)
         rules = rules.take(improving(query, rules)) if only_improving and len(rules) else rules
+        rules = collector.joined([rules, earlier])  # so that no rounding can lose the rules that set the cutoff
         return rules.take(ranking.best_rules(query, rules, merit.of_rules(rules.columns), count)), collector
 
+    pilot = no_rules(query)
     for length in plan.pilot_lengths:
-        pilot = best_of([search.up_to(length) for search in plan.searches])[0]
+        pilot = best_of([search.up_to(length) for search in plan.searches], pilot)[0]
         before, cutoff = cutoff, Cutoff.of(merit.of_rules(pilot.columns), ranking.tie_counts(pilot.columns), count)
         if cutoff == before != Cutoff():  # longer rules have stopped paying
             break
-    rules, collector = best_of(plan.searches)
+    rules, collector = best_of(plan.searches, pilot)
     return rules, collector.work

@@ -38,9 +38,9 @@ from pltr.syntax.nodes import Name, Node
 from pltr.trees import find
 
 FEW_CEDENTS = 1000
-"""A space of up to so many cedents is always listed, without looking for the frequent ones."""
+"""A hole that is not walked is listed whole, and not only its frequent cedents, if it has at most so many."""
 FEW_WORDS = 1_000_000
-"""So is one of twenty times as many, if all their cards together have at most so many 64-bit words."""
+"""So is one with twenty times as many, if all their cards together have at most so many 64-bit words."""
 _PILOT_LENGTHS = 1, 2, 3, 4, 6, 9
 _SMALL_PILOT = 40_000  # fillings
 _SPARSE_CATEGORIES = 100  # with so many literals for each attribute, lists of rows take less room than cards
@@ -128,14 +128,14 @@ def make_plan(query: Query) -> Plan:
     searches = tuple(_search(query, variant, strategy, hole, objective(variant)) for variant in query.variants)
     if not searches[0].objective or strategy is Strategy.LISTING:
         return Plan(query, searches, by, top)
-    longest = max(min(space.whole.longest, space.slots) for space in query.unpaired_spaces.values())
+    longest = max(min(space.whole.longest, space.slot_count) for space in query.unpaired_spaces.values())
     # The first pilot has the greatest length that is cheap to search with no cutoff.
     is_small = [most_fillings(searches[0].up_to(k).query) * len(searches) <= _SMALL_PILOT for k in (2, 3)]
     return Plan(query, searches, by, top, tuple(k for k in _PILOT_LENGTHS[sum(is_small) :] if k < longest))
 
 
 def _may_drop_worse_rules(query: Query, by: Node | None) -> bool:
-    """A correction needs the whole family of tests, and most reductions need rules that are not among the best."""
+    """Whether `top` may prune. A correction needs all the tests, and most reductions need more than the best rules."""
     options = query.options
     improves_by_ranking = options.only == "improving" and (options.by or by == Name("confidence"))
     reduces = options.known or options.reuse or (options.only and not (improves_by_ranking and options.overlap is None))
@@ -148,7 +148,10 @@ def check_strategy_options(query: Query) -> None:
     if only in ("closed", "maximal") and not _itemset_hole(query):
         hint = "write `mine count(R(?items)) >= 10 where ?items = conj(*)`"
         raise MeaningError(f'`only = "{only}"` is for frequent itemsets', span, hint)
-    if algorithm and not _itemset_hole(query) and not _is_association_rule(query):
+    if only in ("closed", "maximal") and any(x.containing for space in query.spaces.values() for x in space.parts[1:]):
+        hint = "write `containing` in the outermost `conj`"
+        raise MeaningError(f'`only = "{only}"` cannot compare itemsets whose inner parts have `containing`', span, hint)
+    if algorithm and not _itemset_hole(query) and not _can_split_itemsets(query):
         hint = "that is `count(R(?s)) >= n`, or `R{?x ~[...] ?y}` with plain conjunctions and no unknown rows"
         raise MeaningError(f'`algorithm = "{algorithm}"` needs frequent itemsets or their rules', span, hint)
 
@@ -171,7 +174,7 @@ def _strategy(query: Query, objective: Objective | None) -> tuple[Strategy, str 
         return Strategy.LISTING, None
     if hole := _itemset_hole(query):
         return Strategy.ITEMSETS, hole
-    if _is_association_rule(query) and (options.algorithm or _is_quicker_from_itemsets(query)):
+    if _can_split_itemsets(query) and (options.algorithm or _is_quicker_from_itemsets(query)):
         return Strategy.ITEMSET_RULES, None
     if hole := _hole_to_walk(query, objective):
         return Strategy.WALK, hole
@@ -196,7 +199,7 @@ def _itemset_hole(query: Query) -> str | None:
     return hole if rises else None
 
 
-def _is_association_rule(query: Query) -> bool:
+def _can_split_itemsets(query: Query) -> bool:
     """Whether the formula is one rule between two plain conjunctions, on rows with no unknown."""
     match query.formula:
         case core.Rule(core.Table(term, core.Hole(antecedent), core.Hole(succedent))) if antecedent != succedent:
@@ -204,7 +207,7 @@ def _is_association_rule(query: Query) -> bool:
                 return False
             for space in query.spaces.values():
                 attributes = len(query.literals.attributes_among(space.literals))
-                is_plain = _has_one_attribute_a_slot(query, space) and attributes == space.slots
+                is_plain = _has_one_attribute_a_slot(query, space) and attributes == space.slot_count
                 if not is_plain or not space.flat or space.whole.operator != "and" or query.has_unknowns(space):
                     return False
             return query.scope.database.rows(term)[query.relation_name].two_valued
@@ -361,8 +364,8 @@ def _has_only_exclusive_slots(query: Query, space: Space) -> bool:
 
 def _has_many_categories(query: Query, space: Space, min_count: int) -> bool:
     """Whether the attributes have many categories that may reach a support. An identifier has none."""
-    is_large = _has_only_categories(query, space) and len(space.literals) > _SPARSE_CATEGORIES * space.slots
-    return is_large and _frequent_literals(query, space, min_count) > _SPARSE_CATEGORIES * space.slots
+    is_large = _has_only_categories(query, space) and len(space.literals) > _SPARSE_CATEGORIES * space.slot_count
+    return is_large and _frequent_literals(query, space, min_count) > _SPARSE_CATEGORIES * space.slot_count
 
 
 def _frequent_literals(query: Query, space: Space, min_count: int) -> int:
@@ -371,7 +374,7 @@ def _frequent_literals(query: Query, space: Space, min_count: int) -> int:
 
 
 def _suits_negations(query: Query, space: Space, objective: Objective | None) -> bool:
-    """Whether a space has only plain disjunctions, few enough to visit them all. Optimistic estimates need more."""
+    """Whether a space has only plain disjunctions, few enough to visit them all, and `top` does not prune."""
     whole = space.whole
     is_plain = whole.operator == "or" and whole.shortest > 0 and not whole.parts and not whole.containing
     fits = len(space.literals) * query.relation.everything.nbytes <= _CARD_BYTES

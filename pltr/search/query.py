@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -215,14 +216,18 @@ def _check_holes(statement: Mine, scope: Scope) -> None:
             raise MeaningError(f"`{hole}` is {'filled twice' if hole in used else 'not in the formula'}", hole.span)
 
 
-def _schema_at(binding: Binding, formula: core.Formula) -> Schema:
-    """The attributes and categories that exist in every place where a binding's holes stand."""
-    holes, schemas = {core.Hole(hole.name) for hole in binding.holes}, []
-    for node in walk(formula):
+def hole_places(tree: object) -> Iterator[tuple[str, Schema]]:
+    """For each place where a hole stands as a condition: the hole, and the attributes at hand there."""
+    for node in walk(tree):
         if isinstance(node, core.Selection | core.Table):
             conditions = [node.condition] if isinstance(node, core.Selection) else [node.antecedent, node.succedent]
-            if any(part in holes for condition in conditions for part in find(condition, core.Hole)):
-                schemas.append(node.term.schema)
+            yield from ((hole.name, node.term.schema) for each in conditions for hole in find(each, core.Hole))
+
+
+def _schema_at(binding: Binding, formula: core.Formula) -> Schema:
+    """The attributes and categories that exist in every place where a binding's holes stand."""
+    holes = {hole.name for hole in binding.holes}
+    schemas = [schema for hole, schema in hole_places(formula) if hole in holes]
     if not schemas:
         raise MeaningError(f"`{binding.holes[0]}` does not stand where a condition can", binding.span)
     if all(schema is schemas[0] for schema in schemas):

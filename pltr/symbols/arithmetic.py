@@ -81,9 +81,12 @@ def approximate(expression: Expression, values: Values[Key]) -> NDArray[np.float
 
 
 def approximate_finite(expression: Expression, values: Values[Key]) -> NDArray[np.float64]:
-    """An expression's value in floats, with NaN where it is undefined or divides by zero."""
+    """An expression's value in floats, with NaN where it is undefined or divides by zero.
+
+    Scalars are worked out exactly and rounded once. An array never is, so no element depends on the array's length.
+    """
     shape = np.broadcast_shapes(*(x.shape for x in values.values() if isinstance(x, np.ndarray)))
-    if math.prod(shape) == 1:
+    if not shape:
         found = value(expression, {variable: _real(x) for variable, x in values.items()})
         return np.full(shape, np.nan if found is None else nearest(found))
 

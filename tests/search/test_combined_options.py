@@ -103,3 +103,50 @@ def test_a_negated_antecedent_cannot_be_productive():
 def test_a_family_is_listed_by_its_real_size(wages):
     rules = wages.mine("R{?x ~[fisher(0.05)] ?y} where ?x = conj(*), ?y = *")
     assert (rules.correction, rules.tested) == ("holm-tarone", 45_556)
+
+
+def many_booleans(seed=0, **more):
+    random = np.random.default_rng(seed)
+    return {f"c{k}": random.random(200) < 0.5 for k in range(30)} | more, random
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_best_rule_is_found_when_its_score_is_a_small_difference_of_large_means(seed):
+    table, random = many_booleans(seed)
+    model = pltr.Model(R=table | {"y": np.round(1e6 + random.normal(size=200) + 2 * table["c0"], 2)})
+    by = "sqrt(count(R(?s))) * (mean(R(?s)[y]) - mean(R[y]))"
+    query = f"count(R(?s)) >= 20 where ?s = conj(*, length = 1..4) with by = {by}"
+    assert formulas(model.mine(f"{query}, top = 1")) == formulas(model.mine(query)[:1]) == ["count(R(c0)) >= 20"]
+
+
+def test_a_ranking_reads_only_the_relations_of_the_formula():
+    model = pltr.Model(R={"A": [True, True, False], "x": [1, 2, 3]}, S={"A": [True, False], "x": [10, 50]})
+    ranking = "where ?s = A with by = mean(S(?s)[x])"
+    with pytest.raises(pltr.MeaningError, match="`by` reads `S`"):
+        model.mine(f"count(R(?s)) >= 1 {ranking}")
+    assert model.mine(f"count(R(?s)) >= 1 and count(S(?s)) >= 1 {ranking}")[0].score == 10
+    with pytest.raises(pltr.MeaningError, match="no attribute `A`"):
+        model.mine("count(R(?s)) >= 1 where ?s = A with by = count(R[x](?s))")
+
+
+def test_a_walk_by_a_sum_goes_on_when_no_row_is_left():
+    model = pltr.Model(R=many_booleans(z=np.ones(200))[0])
+    assert len(model.mine("sum(R(?s and z < 0)[z]) >= 0 where ?s = conj(*, length = 1..4) with top = 2")) == 2
+    rules = model.mine('sum(R(?s)[z]) >= 0 where ?s = conj(values(*), length = 1..3) with top = 99, only = "covering"')
+    assert rules.measure("sum").sum() == 200 and rules.measure("sum").min() > 0
+
+
+@pytest.mark.parametrize("only", ["closed", "maximal"])
+def test_each_of_many_variants_has_its_own_closed_itemsets(only):
+    both = [True, True, False]
+    model = pltr.Model(R={"A": both, "B": both} | {f"v{k}": [1.5, 2.5, 3.5] for k in range(14)})
+    rules = model.mine(f'count(R(?s)[?y]) >= 2 where ?s = conj(A, B), ?y in * with only = "{only}"')
+    assert {rule["?y"]: rule["?s"] for rule in rules} == {"A": "B", "B": "A"} | {f"v{k}": "A and B" for k in range(14)}
+    inner = "conj(A, conj(B, v0 > 0, length = 0..2, containing = [B and v0 > 0]))"
+    with pytest.raises(pltr.MeaningError, match="inner parts"):
+        model.mine(f'count(R(?s)) >= 2 where ?s = {inner} with only = "{only}"')
+
+
+def test_a_named_algorithm_is_used_for_any_number_of_attributes():
+    model = pltr.Model(R={"A": [True, True, False]} | {f"v{k}": [1.5, 2.5, 3.5] for k in range(6)})
+    assert model.mine('count(R(?s and ?y > 0)) >= 1 where ?s = conj(A), ?y in * - [A] with algorithm = "apriori"').work

@@ -98,7 +98,7 @@ def test_one_batch_finds_what_a_search_for_each_attribute_does(monkeypatch, miss
     found = []
     for few in 1, 10**9:
         monkeypatch.setattr(wide, "FEW_VARIANTS", few)
-        monkeypatch.setattr(attribute_holes, "FEW_VARIANTS", few)
+        monkeypatch.setattr(attribute_holes, "VARIANTS_ONE_BY_ONE", few)
         found.append(model_of(missing, gaps=1).mine(query).to_polars().sort("formula"))
     assert_frame_equal(*found, rel_tol=1e-6, abs_tol=1e-6)
     assert len(found[0])

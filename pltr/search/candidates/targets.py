@@ -30,7 +30,6 @@ from pltr.search.top.diversity import Avoided
 from pltr.semantics import core
 from pltr.semantics.comparisons import Counted
 from pltr.symbols.completions.ninefold import NinefoldTable
-from pltr.trees import find
 
 ANYHOW = 2
 """Beside `SURE` and `POSSIBLE`: a side of a table that does not restrict an intersection."""
@@ -96,7 +95,7 @@ class TargetBuilder:
         """For `top`, more counts may be `demanded` to reach a minimum or `also` be needed, and rows be `avoided`."""
         min_counts, linear_bounds = self._min_counts(demanded), self._linear_bounds(avoided)
         formula, hole = self._search.variant.formula, self.hole
-        every: list[Counted] = [*find(formula, core.Table), *find(formula, core.Count)]
+        every = constraints.tables_and_counts(formula)
         countable = [each for each in every if constraints.narrows(hole, each) or not constraints.mentions(each, hole)]
         recipes = TableRecipes({each: self._recipe(each) for each in countable})
         for intersection in also:
@@ -125,6 +124,8 @@ class TargetBuilder:
         for counted, possibly, least in asked:
             cell_a = self.intersection(counted, *[POSSIBLE if possibly else SURE] * 3)
             found[cell_a] = np.maximum(found.get(cell_a, 0), least)
+        if not found:  # the kernel needs a support, even if nothing is asked of it
+            found[Intersection(relation.everything, SURE)] = np.zeros(len(self._others), np.int64)
         ordered = sorted(found, key=lambda each: (each.weights == UNWEIGHTED, -found[each].min()))
         for intersection in ordered:
             self._source(intersection)

@@ -29,7 +29,7 @@ _CANDIDATES_AT_ONCE = 2**20
 
 def can_batch(query: Query) -> bool:
     """Whether all that is to be judged or shown can be worked out for all the variants at once."""
-    if not wide.suits(query):
+    if not wide.suits(query) or query.options.only in ("closed", "maximal"):  # those depend on what a variant bars
         return False
     variants, by = query.variants, query.options.by
     if by and not stars.mentioned(by, query.scope) & query.relation.schema.keys() <= variants.fixed:
@@ -48,8 +48,7 @@ def for_each_variant(candidates: Candidates) -> Iterator[Candidates]:
             candidates = candidates.take(candidates.are_true(conjunct))
     if not len(candidates):
         return
-    counted: list[core.Table | core.Count] = [*find(formula, core.Table), *find(formula, core.Count)]
-    tables = {each: candidates.table(each) for each in counted}
+    tables = {each: candidates.table(each) for each in constraints.tables_and_counts(formula)}
     attributes = query.literals.attributes_of(candidates.rules.literals)
     bars = np.pad(variants.bars(query.literals), (0, 1))
     step = 1 + _CANDIDATES_AT_ONCE // len(variants)

@@ -11,7 +11,7 @@ from pltr.search import constraints
 from pltr.search.columns import Column, describe_columns
 from pltr.search.constraints import Constraint
 from pltr.search.fillings import Filling, Mask, Positions
-from pltr.search.judging import aggregates, optimistic
+from pltr.search.judging import aggregates, witnesses
 from pltr.search.query import Query, Variant
 from pltr.search.spaces.matrices import padded
 from pltr.search.stacks import Stacks, filled
@@ -122,7 +122,7 @@ class Candidates:
         """Under "optimistic", one completion that makes an atom true settles it. A few are tried on all candidates."""
         if not self.query.missing.accepts_any_completion or len(doubtful) < _WORTH_A_COMPLETION:
             return doubtful
-        for completed in optimistic.completed_queries(self.query, atom):
+        for completed in witnesses.completed_queries(self.query, atom):
             on_completion = type(self)(completed, self.variant, self.rules.take(doubtful))
             doubtful = doubtful[~on_completion.are_true(atom)] if len(doubtful) else doubtful
         return doubtful
@@ -143,7 +143,7 @@ class Candidates:
             return found, np.zeros(0, np.intp)
         has_unknown = sum((table.unknown for table in tables), np.zeros(len(self), np.int64)) > 0
         hopeful = np.flatnonzero(has_unknown & (found == wanted))
-        return found, hopeful[optimistic.has_dependent_unknowns(self.query, atom, self.rules.take(hopeful))]
+        return found, hopeful[witnesses.has_dependent_unknowns(self.query, atom, self.rules.take(hopeful))]
 
 
 def judge(candidates: Candidates) -> RuleTable:

@@ -72,9 +72,7 @@ class SpaceReader:
 
     def space(self, node: Node, scope: Scope) -> Space:
         """The space of one hole. Anything but a `conj` or a `disj` gives cedents of one literal."""
-        members = self._members(node, scope)
-        whole = members[0] if members and isinstance(members[0], Join) else Join("and", members, range(1, 2), (), node)
-        return lay_out(whole, self._numbering)
+        return lay_out(_as_join(self._members(node, scope), node), self._numbering)
 
     def pairs(self, holes: tuple[str, str], node: Node, scope: Scope) -> tuple[Pairs, Space]:
         """The pairs that fill two holes, and the space that each of the two has."""
@@ -82,10 +80,9 @@ class SpaceReader:
         if not (isinstance(node, nodes.Call) and node.target == nodes.Name("pairs") and node.arguments):
             raise unexpected(node, "`pairs(...)`, which fills two holes")
         members = [self._with_false_sides(x) for part in node.arguments for x in self._members(part, scope)]
-        whole = members[0] if members and isinstance(members[0], Join) else Join("and", members, range(1, 2), (), node)
         if len(members) > 1 and any(isinstance(member, Join) for member in members):
             raise MeaningError("`pairs` takes attributes and coefficients, or one `conj` of them", node.span)
-        space = lay_out(whole, self._numbering)
+        space = lay_out(_as_join(members, node), self._numbering)
         return disjoint_pairs(holes, space, self.literals, node), space
 
     def _members(self, node: Node, scope: Scope) -> Sequence[Slot | Join]:
@@ -250,6 +247,10 @@ class SpaceReader:
         """The key of a condition that is written out, such as `age > 40`."""
         condition = Conditions(self.schema).proposition(node, scope)
         return self._numbering.key(_as_literal(condition, scope.exposed(node)))
+
+
+def _as_join(members: Sequence[Slot | Join], node: Node) -> Join:
+    return members[0] if members and isinstance(members[0], Join) else Join("and", members, range(1, 2), (), node)
 
 
 def _as_literal(condition: Proposition, written: Node) -> Literal:

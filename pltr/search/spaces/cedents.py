@@ -25,9 +25,9 @@ def listed(space: Space, usable: NDArray[np.bool_]) -> CedentMatrix:
     whole, live = space.whole, np.flatnonzero(usable[space.literals]).astype(np.int32)
     slots, ids = space.slot[live], np.append(space.literals, np.int32(-1))
     prefixes, first, found = np.zeros((1, 0), np.int32), np.zeros(1, np.intp), []  # `first` is the next one of `live`
-    for length in range(min(whole.longest, space.slots) + 1):
+    for length in range(min(whole.longest, space.slot_count) + 1):
         if length:
-            end = np.searchsorted(slots, space.slots + length - whole.shortest)  # later ones leave too few slots
+            end = np.searchsorted(slots, space.slot_count + length - whole.shortest)  # later ones leave too few slots
             choices = np.maximum(end - first, 0)
             added = np.arange(choices.sum()) - np.repeat(np.cumsum(choices) - end, choices)
             prefixes = np.column_stack([np.repeat(prefixes, choices, axis=0), live[added]])
@@ -64,7 +64,7 @@ def _assembled(
     join: Callable[[str, tuple[Tree, ...]], Tree],
 ) -> Tree:
     """The literals of a cedent in the space's order, joined part by part."""
-    leaves = {space.position[id]: of_literal(id) for id in cedent if id >= 0}
+    leaves = {space.position_of[id]: of_literal(id) for id in cedent if id >= 0}
 
     def of_part(part: Part, positions: list[int]) -> Tree:
         operands = {p: leaves[p] for p in positions}

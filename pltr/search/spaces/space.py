@@ -67,12 +67,11 @@ class Space:
         return not self.whole.parts and not self.basic.any()
 
     @property
-    def slots(self) -> int:
-        """The number of slots."""
+    def slot_count(self) -> int:
         return int(self.slot[-1]) + 1 if len(self.slot) else 0
 
     @cached_property
-    def position(self) -> dict[int, int]:
+    def position_of(self) -> dict[int, int]:
         """The position of each literal id."""
         return {id: position for position, id in enumerate(self.literals.tolist())}
 

@@ -52,10 +52,11 @@ class Covering:
             yield replace(query, variants=replace(query.variants, statement=statement, resolved={}, are_alike=False))
 
     def take(self, query: Query, best: RuleTable) -> None:
-        """Add the rule that a query found. With none, or with one that covers no row, the covering ends."""
-        if not self._taken or len(best):
+        """Add the rule that a query found. The covering ends with none, or before a later one that covers no row."""
+        has_rows = len(best) > 0 and covered_rows(query, best).any()
+        if has_rows or not self._taken:
             self._taken.append((query, best))
-        if len(best) and covered_rows(query, best).any():
+        if has_rows:
             self._left_out.append(nodes.Not(self._rows_of(best)))
 
     def _rows_of(self, rule: RuleTable) -> Node:

@@ -118,25 +118,25 @@ class SumEstimate:
             excess = Range((first_y - 1) * self._unit, (last_y + 1) * self._unit)
             excess = excess if self._sign > 0 else -excess
             ranges = {}
-            for variable, (role, low, high) in self._fixed.items():
+            for variable, (factor, low, high) in self._fixed.items():
                 fixed = Range(low[:, target], high[:, target])
-                ranges[variable] = self._range(variable, role, fixed, x, excess)
+                ranges[variable] = self._range(variable, factor, fixed, x, excess)
             return np.broadcast_to(self._objective.merit.ceiling(BoxEnclosure(ranges)), len(target))
 
-    def _range(self, variable: Expression, role: int, fixed: Range, x: Range, excess: Range) -> Range:
-        """A variable's range. Its rows and their excess are `role` times the group's, plus some `fixed` ranges."""
+    def _range(self, variable: Expression, factor: int, fixed: Range, x: Range, excess: Range) -> Range:
+        """A variable's range. Its rows and their excess are `factor` times the group's, plus some `fixed` ranges."""
         first = Range(fixed.low[0], fixed.high[0])
-        if not role:
+        if not factor:
             return first
-        rows = (first + (x if role > 0 else -x)).clipped(0)
+        rows = (first + (x if factor > 0 else -x)).clipped(0)
         if not isinstance(variable, core.Aggregate):
             return rows
-        excess = Range(fixed.low[1], fixed.high[1]) + (excess if role > 0 else -excess)
+        excess = Range(fixed.low[1], fixed.high[1]) + (excess if factor > 0 else -excess)
         mean = Range.point(self._mean).widened(1e-13)
         return mean * rows + excess if variable.function == "sum" else mean + excess / rows.clipped(1)
 
     def _ranges_that_x_and_y_do_not_tell(self) -> dict[Expression, tuple[int, Floats, Floats]]:
-        """For each variable of the objective: its role, and for each target the ends of one or two `fixed` ranges."""
+        """For each variable of the objective: its factor, and for each target the ends of one or two `fixed` ranges."""
         quantities: dict[Expression, Expression] = {each: each for each in self._objective.aggregates}
         for k, counted in enumerate(self._objective.counted):
             if isinstance(counted, core.Count):
@@ -145,9 +145,9 @@ class SumEstimate:
                 quantities |= {Cell(cell.name, k): core.Measured(cell, counted) for cell in CELLS}
         found = {}
         for variable, quantity in quantities.items():
-            role, ranges = self._relation_to_group(quantity)
+            factor, ranges = self._relation_to_group(quantity)
             ends = np.array([[np.broadcast_to(end, len(self._targets)) for end in (x.low, x.high)] for x in ranges])
-            found[variable] = role, ends[:, 0], ends[:, 1]
+            found[variable] = factor, ends[:, 0], ends[:, 1]
         return found
 
     def _relation_to_group(self, quantity: Expression) -> tuple[int, list[Range]]:
@@ -172,21 +172,21 @@ class SumEstimate:
             sample_cards([term], database)[self._name] if is_alike else database.rows(term)[self._name].sure
             for database in map(self._with_hole, (relation.everything, cards.empty(relation.size)))
         )
-        role = 1 if inside.any() else -1
+        factor = 1 if inside.any() else -1
         if not outside.any() and np.array_equal(inside, self.group):
-            return role, [Range.point(0), Range.point(0)]
+            return factor, [Range.point(0), Range.point(0)]
         stacks = np.broadcast_arrays(*map(np.atleast_2d, (inside, outside, self.group)))
-        ends = np.array([self._leftover(x, y, group, role) for x, y, group in zip(*stacks, strict=True)])
-        return role, [Range(ends[:, 0], ends[:, 1]), Range(ends[:, 2], ends[:, 3]).widened(0, self._unit)]
+        ends = np.array([self._leftover(x, y, group, factor) for x, y, group in zip(*stacks, strict=True)])
+        return factor, [Range(ends[:, 0], ends[:, 1]), Range(ends[:, 2], ends[:, 3]).widened(0, self._unit)]
 
-    def _leftover(self, inside: Card, outside: Card, group: Card, role: int) -> list[float]:
-        """The least and the most rows, and then excess, that a quantity has beyond `role` times the group's.
+    def _leftover(self, inside: Card, outside: Card, group: Card, factor: int) -> list[float]:
+        """The least and the most rows, and then excess, that a quantity has beyond `factor` times the group's.
 
         The quantity has the rows `inside` where the hole is true, and `outside` where it is false.
         """
         size = len(self._values)
         if_true, if_false, in_group = (cards.unpack(card, size).astype(np.int8) for card in (inside, outside, group))
-        if_true = if_true - role * in_group
+        if_true = if_true - factor * in_group
         if_unknown = np.where(cards.unpack(self._unknown, size), 0, if_false)
         least, most = (pick.reduce([if_true, if_false, if_unknown]) for pick in (np.minimum, np.maximum))
         excess = np.nan_to_num(self._values - self._mean)
