@@ -50,7 +50,7 @@ def score(query: Query, test_of: TestOf, rules: RuleTable, runner: Runner) -> Sc
     for variant, chosen, own in rules.by_variant():
         test = as_written(test_of(query.variants[variant].formula))
         summarise = None if are_few else summaries.in_bulk(query, test)
-        most = (2**26 if summarise else 2**14) // max(words, 256) + 1
+        most = max(1, (2**26 if summarise else 2**14) // max(words, 256))
         step = min(most, max(_WORDS_FOR_A_THREAD // max(1, words), -(-len(own) // runner.workers), 1))
         parts = [slice(start, start + step) for start in range(0, len(own), step)]
         run = runner.map if len(parts) > 1 else runner.map_locally
