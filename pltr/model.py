@@ -280,7 +280,6 @@ def _mining(statement: statements.Mine, scope: Scope, client: Any, progress: Pro
 def _explaining(statement: Any, scope: Scope) -> Callable[[], Explanation]:
     from pltr.results.plans import Explanation
     from pltr.rulesets import searching
-    from pltr.search.explain import explain
 
-    query = searching.prepare(statement, scope).query
-    return lambda: Explanation.of(explain(query))
+    search = searching.prepare(statement, scope)
+    return lambda: Explanation.of(searching.plan_in_words(search))

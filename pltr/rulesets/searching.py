@@ -18,6 +18,7 @@ from pltr.rulesets.near_misses import near_miss
 from pltr.rulesets.ruleset import Deferred, RuleSet, SearchFacts
 from pltr.search import constraints
 from pltr.search.columns import column_roles, quantifier_measures, ranking_of
+from pltr.search.explain import Explanation, explain
 from pltr.search.mine import Findings, check_options, mine
 from pltr.search.query import Query
 from pltr.search.runner import Progress
@@ -57,6 +58,13 @@ def run(search: PreparedSearch, client: Client | None = None, progress: Progress
         return rules
     checked = evaluated(rules, held_out.scope, held_out.description)
     return replace(checked, held_out=held_out.positions, explained=rules.explained)
+
+
+def plan_in_words(search: PreparedSearch) -> Explanation:
+    """What `run` would do."""
+    explanation = explain(search.query)
+    last = [f"evaluate the rules on {search.held_out.description}"] if search.held_out else []
+    return replace(explanation, query=str(search.statement), steps=[*explanation.steps, *last])
 
 
 def _mined(search: PreparedSearch, client: Client | None, progress: Progress | None) -> RuleSet:

@@ -244,6 +244,8 @@ def test_a_search_with_held_out_rows_keeps_the_rules_that_it_explains(wages):
     query = "R{?x ~[founded_implication(0.7, 40)] ?y} where ?x = conj(*, length = 1..2), ?y = * with holdout = 0.3"
     basis = wages.mine(query + ', only = "basis"')
     assert len(basis.explained) > 0 and len(basis) + len(basis.explained) == len(wages.mine(query))
+    plan = wages.explain(query)
+    assert plan.query.endswith("holdout = 0.3") and "160 rows that were held out" in plan.steps[-1]
 
 
 def test_a_row_is_recommended_nothing_that_it_settles():

@@ -17,8 +17,8 @@ from pltr.search.table import RuleTable
 Path = tuple[int, ...]
 """A node of the tree, given by its items. Paths are in the order of the search."""
 
-CHUNK = 2**17
-"""About so many candidates are judged at a time."""
+CHUNK = 2**16
+"""About so many candidates are judged at a time, and twice as many if each has only one count."""
 BLOCKS_BEFORE_SPLITTING = 1_500_000
 """A search that reads fewer blocks of cards, for about a millisecond, is not worth any threads."""
 _BRANCHES_FOR_EACH_WORKER = 8
@@ -94,7 +94,8 @@ class TreeSearch:
         try:
             work, out = spare.pop()
         except IndexError:
-            work, out = Workspace.allocate(arrays), Output.allocate(arrays, CHUNK // (16 if self.tighten else 1))
+            size = CHUNK // 8 if self.tighten else CHUNK * 2 if len(arrays.count_sides) == 1 else CHUNK
+            work, out = Workspace.allocate(arrays), Output.allocate(arrays, size)
         path, end_path = np.full(arrays.deepest + 4, -1), np.array([*end, -1][:2])
         path[: len(start)] = start
         outcome, is_last = None, False
